@@ -126,7 +126,7 @@ def test_a_job_file_is_compared_launch_for_launch(gpujob):
     ("theirs", "kind", "outcome"),
     [
         (square("y[i] = z;"), "compile", "FAILED"),
-        (square("y[i + 1] = x[i];"), "out-of-bounds", "FAILED"),
+        (square("y[i] = y[n] = x[i] * x[i];"), "out-of-bounds", "FAILED"),
         (square("while (((volatile float*)x)[i] < 9) {}"), "timeout", "TIMED_OUT"),
     ],
     ids=["compile", "overrun", "endless"],

@@ -33,8 +33,6 @@ def case(request):
     if request.param == "made_up":
         yield made_up(), request.getfixturevalue("made_up_view")
         return
-    if not STORED.exists():
-        pytest.skip("no scrape of an H100 has been recorded; tests/e2e/record_gpu.py makes one")
     recording = Recording.load(STORED)
     assert recording.origin.startswith("recorded on an NVIDIA H100")
     with view_of(recording) as view:

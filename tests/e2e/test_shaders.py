@@ -30,6 +30,17 @@ BY_REFERENCE = """
       p.word[gl_GlobalInvocationID.x * stride] = 7;
     }
     """
+FAR_AWAY = """
+    #version 450
+    #extension GL_EXT_buffer_reference : require
+    #extension GL_EXT_buffer_reference_uvec2 : require
+    layout(local_size_x = 64) in;
+    layout(buffer_reference) buffer Words { uint word[]; };
+    layout(push_constant) uniform P { Words p; uint far; };
+    void main() {
+      Words(uvec2(p) + uvec2(0, far)).word[gl_GlobalInvocationID.x] = 7;
+    }
+    """
 
 
 def test_every_kind_of_parameter_binds_by_name(shaders):
@@ -157,7 +168,9 @@ def test_check_sees_an_atomic_outside_its_buffer(shaders):
     shaders.write(
         "s.comp", shader("layout(binding = 0) buffer Y { uint y[]; };", "atomicAdd(y[i], 1);")
     )
-    shaders.job("check s.comp --grid 2 y=zeros:128 --expect y=1")
+    # A sweep on a GPU alone would have one size, and so not count as complete.
+    one_size = "--subgroup-size 32" if shaders.device == "cuda" else ""
+    shaders.job(f"check s.comp --grid 2 y=zeros:128 --expect y=1 {one_size}")
     (finding,) = errors(shaders.job("check s.comp --grid 2 y=zeros:127", "FAILED"))
     assert (finding["message"], finding["location"]["line"]) == ("write past the end of `y`", 7)
 
@@ -219,10 +232,11 @@ def test_a_hang_ends_at_the_time_limit_and_the_next_job_runs(shaders):
 
 
 def test_a_wild_write_loses_the_device_and_the_next_job_runs(shaders):
-    shaders.write("s.comp", BY_REFERENCE)
-    finding = shaders.error("s.comp --grid 1 p=zeros:64 stride=8e6", "device-lost")
+    shaders.write("s.comp", FAR_AWAY)
+    # A terabyte on. NVIDIA's driver lets a write pass that is only some gigabytes off.
+    finding = shaders.error("s.comp --grid 1 p=zeros:64 far=256", "device-lost")
     assert "likely causes" in finding["hint"]
-    assert_array_equal(shaders.result("s.comp --grid 1 p=zeros:64 stride=1", "p"), 7)
+    assert_array_equal(shaders.result("s.comp --grid 1 p=zeros:64 far=0", "p"), 7)
 
 
 @pytest.mark.parametrize("options", ["", "--subgroup-size 4", "--subgroup-size all"])

@@ -130,7 +130,16 @@ Step WithoutAnySize(Results results) {
   return step;
 }
 
-Step ConcludeSizes(Results results) {
+v1::Check CheckOfOneSize(const v1::JobSpec& spec) {
+  return findings::MakeCheck(
+      findings::kSubgroupCheck, v1::Check::UNAVAILABLE,
+      fmt::format("the shader ran at only one size, which shows nothing about the others; {}",
+                  spec.placement().device().empty()
+                      ? "with lavapipe, a server has 4, 8 and 16"
+                      : "without --device, it runs at those of all the server's devices"));
+}
+
+Step ConcludeSizes(const v1::JobSpec& spec, Results results) {
   const auto shown = std::ranges::count_if(results, &PassResult::has_showing);
   if (shown == 0) return WithoutAnySize(results);
   Step step;
@@ -146,9 +155,7 @@ Step ConcludeSizes(Results results) {
   *step.closing.mutable_findings() = std::move(differences);
   *step.closing.add_checks() =
       shown > 1 ? findings::MakeCheck(findings::kSubgroupCheck, v1::Check::COMPLETE)
-                : findings::MakeCheck(findings::kSubgroupCheck, v1::Check::UNAVAILABLE,
-                                      "the shader ran at only one size, which shows nothing about "
-                                      "the others; with lavapipe, a server has 4, 8 and 16");
+                : CheckOfOneSize(spec);
   return step;
 }
 
@@ -156,7 +163,7 @@ Step ConcludeSizes(Results results) {
 
 Step PlanSubgroups(const v1::JobSpec& spec, Results results) {
   if (!results.empty() && IsHopeless(results.back())) return {};
-  if (results.size() == kSubgroupSizes.size()) return ConcludeSizes(results);
+  if (results.size() == kSubgroupSizes.size()) return ConcludeSizes(spec, results);
   const uint32_t size = kSubgroupSizes.at(results.size());
   Step step = {.pass = PassUnder(internal::TOOL_UNSPECIFIED, spec, {}),
                .amend = std::bind_front(FoldIntoSize, size)};
