@@ -83,7 +83,8 @@ def measure_growth() -> bool:
         tokens = {head: [head.token(f"user{i}") for i in range(CLIENTS)] for head in heads}
         for head, count in zip(heads, AGENT_COUNTS, strict=True):
             for number in range(count):
-                stack.enter_context(Agent(head, f"n{number}", MODEST)).wait_until_serving()
+                agent = Agent(head, f"n{number}", MODEST, gpus=False)
+                stack.enter_context(agent).wait_until_serving()
             cost_of_job(head, tokens[head])
         rounds = [{head: cost_of_job(head, tokens[head]) for head in heads} for _ in range(ROUNDS)]
         for head, count in zip(heads, AGENT_COUNTS, strict=True):

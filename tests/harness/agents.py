@@ -15,8 +15,9 @@ WITHOUT_DEVICES = '[node]\ndevices = "none"\n'
 class Agent:
     """Runs within a `with` block, with state of its own. It need not have connected yet."""
 
-    def __init__(self, head: Lab, name: str, config: str = "") -> None:
+    def __init__(self, head: Lab, name: str, config: str = "", *, gpus: bool = True) -> None:
         self.name = name
+        self.variables = {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}
         self.folder = Path(tempfile.mkdtemp(prefix="gpujob-agent-"))
         (self.folder / "agent.toml").write_text(config)
         self.invite = head.administer("agent", "add", name).stdout.strip()
@@ -33,7 +34,10 @@ class Agent:
         command = [str(BIN / "gpujobd"), "agent", "--state", str(self.folder), *options]
         with (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stderr=log, env=clean_environment()
+                command,
+                stdin=subprocess.DEVNULL,
+                stderr=log,
+                env=clean_environment() | self.variables,
             )
 
     def wait_until_serving(self, times: int = 1) -> Self:
