@@ -1,6 +1,7 @@
 """Requiring a subgroup size, and finding shaders whose results depend on it."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -55,7 +56,8 @@ def test_the_sweep_catches_each_faulty_shader_and_passes_its_twin(
     faulty = f"shaders/{name}_warp32.comp"
     (finding,) = errors(anywhere.job(f"{mode} {documented_command(faulty)}", "FAILED"))
     assert finding["kind"] == "subgroup-size"
-    assert all(f"with subgroups of {size}, " in finding["detail"] for size in reach)
+    shown = re.findall(r"^with subgroups of (\d+)( on .*?)?, ", finding["detail"], re.MULTILINE)
+    assert [(int(size), bool(model)) for size, model in shown] == [(s, has_gpu) for s in reach]
     assert line_with("% 32", faulty) in [place["line"] for place in finding["related"]]
 
 

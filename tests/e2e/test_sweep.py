@@ -108,9 +108,11 @@ def test_an_endless_or_faulting_point_costs_only_itself(gpujob):
         }
         """,
     )
-    job = gpujob.run("k.cu --block 1 x=zeros:1 fate=0 --sweep fate=1,2,3 --timeout 1", "FAILED")
+    # A GPU can take a second to report a fault while it ends another worker's kernel.
+    limit = f"--timeout {4 if gpujob.device == 'cuda' else 1}"
+    job = gpujob.run(f"k.cu --block 1 x=zeros:1 fate=0 --sweep fate=1,2,3 {limit}", "FAILED")
     assert column(job, "status") == ["FAILED", "FAILED", "GOOD"]
-    assert [finding["kind"] for finding in errors(job)] == ["timeout", "trap"]
+    assert [finding["kind"] for finding in errors(job)] == ["timeout", "trap"], job["sweep"]
 
 
 def test_a_cancelled_sweep_keeps_the_points_that_it_has(gpujob):
