@@ -3,3 +3,8 @@ gpujob_library(shader
           glsl_log.cc names.cc pointee.cc reflect.cc resources.cc types.cc usage.cc
   PUBLIC gpujob_findings
   PRIVATE gpujob_compile shader_libraries)
+
+# glslang is built without the type information that UBSan's check of virtual calls needs.
+if(GPUJOB_SANITIZE MATCHES undefined)
+  set_source_files_properties(glsl.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)
+endif()
