@@ -1,7 +1,7 @@
 gpujob_library(cluster
   SOURCES protocol.cc wire.cc
           # At the head.
-          grants.cc hub.cc remote_node.cc
+          foresight.cc grants.cc hub.cc remote_node.cc
           slurm/allocator.cc slurm/commands.cc slurm/runner.cc
           # At an agent.
           agent.cc blob_cache.cc errand.cc

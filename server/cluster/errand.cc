@@ -35,7 +35,8 @@ Errand::Errand(Parts parts, uint64_t id, const std::string& user)
     : parts_(std::move(parts)), id_(id), blobs_(parts_.blobs, id, user, stop_.get_token()) {}
 
 // Only the sources are fetched now: the pass may wait long, and then run elsewhere.
-void Errand::Prepare(internal::Pass pass) {
+void Errand::Prepare(internal::Pass pass, std::string device_id) {
+  then_execute_ = std::move(device_id);
   inputs_ = BlobsWithin(pass);
   std::vector<v1::Blob> sources;
   for (const v1::File& file : pass.spec().files()) {
@@ -52,6 +53,10 @@ void Errand::Prepare(internal::Pass pass) {
 void Errand::OnPrepared(absl::StatusOr<node::Prepared> prepared) {
   if (!prepared.ok()) return OnExecuted(prepared.status());
   executable_ = std::move(prepared->executable);
+  if (!then_execute_.empty()) {
+    untold_ = std::move(prepared->result);
+    return executable_ ? Execute(then_execute_) : Finish(PassResult());
+  }
   Tell([&](FromAgent& news) {
     FromAgent::Prepared& told = *news.mutable_prepared();
     *told.mutable_result() = std::move(prepared->result);
@@ -83,6 +88,7 @@ void Errand::OnExecuted(absl::StatusOr<PassResult> result) {
 
 void Errand::Finish(absl::StatusOr<PassResult> result) {
   if (!result.ok()) return Fail(result.status());
+  result->MergeFrom(untold_);
   std::vector<v1::Blob> outputs = BlobsWithin(*result);
   blobs_.Deliver(std::move(outputs), [this, self = shared_from_this(), start = os::Clock::now(),
                                       done = *std::move(result)](const absl::Status& sent) mutable {

@@ -26,7 +26,8 @@ class Errand final : public node::PassIo, public std::enable_shared_from_this<Er
 
   Errand(Parts parts, uint64_t id, const std::string& user);
 
-  void Prepare(internal::Pass pass);
+  // Given a device, it goes on to Execute unasked.
+  void Prepare(internal::Pass pass, std::string device_id);
   void Execute(const std::string& device_id);
   void TakeInput(const v1::DebuggerInput& input) const;
   void Stop() { stop_.request_stop(); }
@@ -50,6 +51,9 @@ class Errand final : public node::PassIo, public std::enable_shared_from_this<Er
   std::stop_source stop_;
   BlobCache blobs_;
   std::vector<v1::Blob> inputs_;
+  std::string then_execute_;
+  // What preparing gave, if the head has not been told.
+  internal::PassResult untold_;
   double fetch_ms_ = 0;
   std::shared_ptr<node::Executable> executable_;
   std::function<void(const v1::DebuggerInput&)> take_input_;

@@ -28,18 +28,25 @@ class RemoteNode::Remote final : public node::Executable,
     return {std::move(*told.mutable_result()), told.executable() ? shared_from_this() : nullptr};
   }
 
+  // In place of Take. The agent will hear of the pass only when it is to run.
+  node::Prepared Foresee(internal::Pass pass, node::MemoryNeed memory) {
+    memory_ = memory;
+    *order_.mutable_prepare() = std::move(pass);
+    return {.executable = shared_from_this()};
+  }
+
   node::MemoryNeed Memory() const override { return memory_; }
 
   void Execute(const std::string& device_id, node::PassIo& io, std::stop_token stop,
                node::Done<internal::PassResult> done) override {
     if (!node_->wire_) return done(absl::AbortedError("the node has left"));
-    ToAgent order;
-    order.set_pass(id_);
-    order.set_execute(device_id.substr(node_->prefix_.size()));
+    order_.set_pass(id_);
+    *(order_.has_prepare() ? order_.mutable_then_execute() : order_.mutable_execute()) =
+        device_id.substr(node_->prefix_.size());
     auto answer = [self = shared_from_this(), done = std::move(done)](auto told) {
       told.ok() ? self->Vet(std::move(*told->mutable_result()), done) : done(told.status());
     };
-    node_->Ask(order, stop, {io, std::move(answer)});
+    node_->Ask(order_, stop, {io, std::move(answer)});
   }
 
  private:
@@ -60,6 +67,7 @@ class RemoteNode::Remote final : public node::Executable,
   std::string user_;
   uint64_t id_;
   node::MemoryNeed memory_;
+  ToAgent order_;
 };
 
 RemoteNode::RemoteNode(const node::Services& services, Grants& grants, std::shared_ptr<Wire> wire,
@@ -111,11 +119,20 @@ void RemoteNode::TellStates(bool even_if_unchanged) {
 void RemoteNode::Prepare(internal::Pass pass, node::PassIo& io, std::stop_token stop,
                          node::Done<node::Prepared> done) {
   auto remote = std::make_shared<Remote>(shared_from_this(), pass);
+  std::string shape = Foresight::ShapeOf(pass);
+  // An order to execute costs the job an attempt, so an agent that may be gone is asked first.
+  const auto memory =
+      wire_->faltering() ? std::nullopt : foresight_.Recall(shape, os::Clock::now());
+  if (memory) return done(remote->Foresee(std::move(pass), *memory));
   ToAgent order;
   order.set_pass(remote->id());
   *order.mutable_prepare() = std::move(pass);
-  auto answer = [remote = std::move(remote), done = std::move(done)](auto told) {
-    told.ok() ? done(remote->Take(std::move(*told->mutable_prepared()))) : done(told.status());
+  auto answer = [this, remote = std::move(remote), shape = std::move(shape),
+                 done = std::move(done)](auto told) {
+    if (!told.ok()) return done(told.status());
+    node::Prepared prepared = remote->Take(std::move(*told->mutable_prepared()));
+    foresight_.Learn(shape, prepared, os::Clock::now());
+    done(std::move(prepared));
   };
   Ask(order, stop, {io, std::move(answer)});
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "server/cluster/foresight.h"
 #include "server/cluster/grants.h"
 #include "server/cluster/protocol.h"
 #include "server/node/services.h"
@@ -65,6 +66,7 @@ class RemoteNode final : public node::Node, public std::enable_shared_from_this<
   internal::NodeStatus status_;
   std::optional<os::Clock::time_point> closing_;
   DeviceStates told_;
+  Foresight foresight_;
   node::DeviceWatcher watcher_;
   std::unordered_map<uint64_t, Call> calls_;
 };

@@ -46,6 +46,9 @@ class Wire : public std::enable_shared_from_this<Wire> {
 
   void Close(const absl::Status& why);
 
+  // A whole beat has passed without a word.
+  bool faltering() const { return silent_ > 1; }
+
  private:
   Wire(os::EventLoop& loop, std::shared_ptr<Link> link, Pulse pulse, Handlers handlers)
       : loop_(loop), link_(std::move(link)), pulse_(pulse), handlers_(std::move(handlers)) {}

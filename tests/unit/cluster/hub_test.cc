@@ -104,6 +104,34 @@ TEST_F(Agents, ThatFallSilentWhileCompilingCostAJobNoAttempt) {
   EXPECT_EQ(job.attempts(), 1);
 }
 
+TEST_F(Agents, RunARepeatedJobBeforeTheyHaveAnswered) {
+  TestHead::Machine& machine = head_.ConnectFixed("a");
+  const auto with_input = [](const std::string& bytes) {
+    v1::JobSpec spec = SpecOf("echo");
+    *spec.mutable_kernels()->add_buffers() = FromText<v1::Buffer>(
+        "name: 'x' value { array { type: U8 shape: 1 content { data: '" + bytes + "' } } }");
+    return spec;
+  };
+  EXPECT_EQ(Run(with_input("1")).outputs(0).array().content().data(), "1");
+  EXPECT_EQ(Run(with_input("2")).outputs(0).array().content().data(), "2");
+  machine.link->cut = true;
+  const std::string id = head_.office.Submit(with_input("3"));
+  EXPECT_EQ(head_.office.Await(id).outcome(), v1::INTERRUPTED);
+  EXPECT_EQ(machine.node.executed().size(), 3);
+}
+
+TEST_F(Agents, ThatHaveMissedABeatCostARepeatedJobNoAttempt) {
+  TestHead::Machine& machine = head_.ConnectFixed("a");
+  Run(SpecOf("echo"));
+  machine.link->cut = true;
+  const auto cut_at = os::Clock::now();
+  head_.office.RunUntil([&] { return os::Clock::now() - cut_at > 5 * TestHead::kBeat; });
+  const std::string id = head_.office.Submit(SpecOf("echo"));
+  head_.ConnectFixed("b");
+  EXPECT_EQ(head_.office.Await(id).outcome(), v1::SUCCEEDED);
+  EXPECT_EQ(machine.node.executed().size(), 1);
+}
+
 TEST_F(Agents, ThatAreLostWhileAJobMovesToThemCostItNoAttempt) {
   head_.ConnectFixed("a");
   head_.AwaitPhase(head_.office.Submit(jobs::ExclusiveSpin()), v1::RUNNING);

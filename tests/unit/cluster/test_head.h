@@ -18,6 +18,8 @@ namespace gpujob::cluster {
 // An Office without devices, a Hub, and agents with MemoryNodes, all on one loop.
 class TestHead {
  public:
+  static constexpr std::chrono::milliseconds kBeat{10};
+
   struct Machine {
     Machine(os::EventLoop& loop, v1::NodeInfo info) : node(loop, std::move(info)) {}
 
@@ -82,7 +84,6 @@ class TestHead {
   Hub hub{office.services(), office.desk().roll(), {.pulse = {kBeat, 20}}};
 
  private:
-  static constexpr std::chrono::milliseconds kBeat{10};
   static constexpr int kNever = 1'000'000;
 
   std::set<std::string> fixed_;
