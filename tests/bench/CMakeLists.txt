@@ -1,5 +1,5 @@
 gpujob_program(round_trip_bench
-  SOURCES round_trip_bench.cc
+  SOURCES bare_echo.cc callers.cc round_trip_bench.cc
   LIBRARIES gpujob_client gpujob_common gpujob_proto_grpc)
 gpujob_program(vector_add_bench SOURCES vector_add_bench.cc)
 

@@ -21,4 +21,5 @@ SubmitRequest, SubmitResponse = _message("SubmitRequest"), _message("SubmitRespo
 DescribeResponse = _message("DescribeResponse")
 CUDA = _pool.FindEnumTypeByName("gpujob.v1.Device.Kind").values_by_name["CUDA"].number
 I32 = _pool.FindEnumTypeByName("gpujob.v1.ElementType").values_by_name["I32"].number
-SUCCEEDED = _pool.FindEnumTypeByName("gpujob.v1.Outcome").values_by_name["SUCCEEDED"].number
+_outcomes = _pool.FindEnumTypeByName("gpujob.v1.Outcome").values_by_name
+SUCCEEDED, FAILED = _outcomes["SUCCEEDED"].number, _outcomes["FAILED"].number

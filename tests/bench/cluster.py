@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-import round_trip
 from agents import WITHOUT_DEVICES, Agent
 from gpujobd import Lab
+from servers import Server
 
 MOST_HOP_MS = 0.5
 AGENT_COUNTS = (2, 50)
@@ -18,6 +18,8 @@ MOST_GROWTH = 1.2
 CLIENTS = 8
 JOBS_PER_CLIENT = 250
 ROUNDS = 9
+HOP_TURNS = 5
+JOBS_PER_TURN = 400
 UNHURRIED = "[limits]\ncalls_per_second = 1000000\n"
 # Fifty of them share this machine.
 MODEST = "[compile]\njobs = 1\n"
@@ -33,11 +35,9 @@ def measure_hop(device: str) -> bool:
         agent.wait_until_serving()
         tokens = {"alone": alone.token("ada"), "through an agent": head.token("ada")}
         times: dict[str, list[float]] = {name: [] for name in tokens}
-        count = round_trip.WARM_UP_JOBS + round_trip.JOBS_PER_TURN
-        for _ in range(round_trip.TURNS):
+        for _ in range(HOP_TURNS):
             for name, token in tokens.items():
-                turn = round_trip.from_cpp("gpujobd", token, count, device)
-                times[name] += turn[round_trip.WARM_UP_JOBS :]
+                times[name] += Server("gpujobd", token, device=device).load(JOBS_PER_TURN)["ms"]
     direct, relayed = (statistics.median(one) for one in times.values())
     met = relayed - direct < MOST_HOP_MS
     print(
@@ -58,9 +58,8 @@ def cost_of_job(head: Lab, tokens: list[str]) -> tuple[float, float]:
     """The head's processor time for each job, in milliseconds, and the jobs a second."""
     before, start = processor_ms(head.process.pid), time.perf_counter()
     with ThreadPoolExecutor(len(tokens)) as pool:
-        turns = pool.map(
-            lambda t: round_trip.from_cpp("gpujobd", t, JOBS_PER_CLIENT, "cpu"), tokens
-        )
+        servers = [Server("gpujobd", token, device="cpu") for token in tokens]
+        turns = pool.map(lambda server: server.load(JOBS_PER_CLIENT, warm_up=0)["ms"], servers)
         jobs = sum(map(len, turns))
     return (processor_ms(head.process.pid) - before) / jobs, jobs / (time.perf_counter() - start)
 

@@ -1,12 +1,16 @@
 """From an edited kernel to a tool's findings: through the CLI, and by hand."""
 
-import json
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from edit import timed
-from gpujobd import BIN, NVCC
+from edits import Cli
+from floors import Nvrtc
+from gpujobd import NVCC
+from rig import Rig
+from row import Row, Sample, faster
+from stopwatch import timed
 
 KERNEL = """
 __global__ void mirror(int* data) {{
@@ -49,11 +53,14 @@ class Work:
 
 
 BY_HAND = "nvcc, then the four tools"
-WORKS = [
-    Work("check, clean", "check", True, 1, set(), "0 hazards", BY_HAND, SANITIZERS, 15),
-    Work("check, a race", "check", False, 1, {"shared-race"}, "Race", BY_HAND, SANITIZERS, 15),
-    Work("profile", "profile", True, 32, {"bank-conflict"}, "excessive", "nvcc, then ncu", NCU, 4),
-]
+CLEAN = Work("check, clean", "check", True, 1, set(), "0 hazards", BY_HAND, SANITIZERS, 25)
+RACE = Work("check, a race", "check", False, 1, {"shared-race"}, "Race", BY_HAND, SANITIZERS, 25)
+PROFILE = Work(
+    "profile", "profile", True, 32, {"bank-conflict"}, "excessive", "nvcc, then ncu", NCU, 4
+)
+# By hand, each takes seconds.
+ROUNDS = 3
+EDITS_PER_ROUND = 3
 
 
 def edit(work: Work, source: Path, rest: str = "") -> None:
@@ -62,12 +69,10 @@ def edit(work: Work, source: Path, rest: str = "") -> None:
     source.write_text(KERNEL.format(stride=work.stride, addend=addend, barrier=barrier) + rest)
 
 
-def by_gpujob(work: Work, folder: Path, address: str) -> float:
+def by_gpujob(work: Work, folder: Path, cli: Cli) -> float:
     edit(work, folder / "kernel.cu")
-    command = [str(BIN / "gpujob"), work.mode, "--server", address, "--json"]
     launch = ["kernel.cu", "--block", "64", "data=zeros:64"]
-    took, text = timed(folder, *command, *launch, code=int("shared-race" in work.kinds))
-    job = json.loads(text)
+    took, job = cli(work.mode, *launch, code=int("shared-race" in work.kinds))
     complete = all(check["status"] == "COMPLETE" for check in job["checks"])
     found = {finding["kind"] for finding in job["findings"]}
     if found != work.kinds or not complete or job["timings"]["compile_cached"]:
@@ -84,3 +89,27 @@ def by_hand(work: Work, folder: Path, architecture: str) -> float:
     if not any(work.words in text.decode() for _, text in runs):
         raise RuntimeError(f"wrong result of {work.title} by hand: {runs}")
     return took + sum(time for time, _ in runs)
+
+
+def rows(rig: Rig, *works: Work) -> Iterator[Row]:
+    rig.need_gpu()
+    nvrtc = Nvrtc(rig.device.architecture)
+    for work in works:
+        by_gpujob(work, rig.folder, rig.cli)
+        rig.settle()
+        ours, peer, floor = Sample("", []), Sample(work.peer, []), Sample("NVRTC alone", [])
+        for _ in range(ROUNDS):
+            for _ in range(EDITS_PER_ROUND):
+                ours.values.append(by_gpujob(work, rig.folder, rig.cli))
+                floor.values.append(nvrtc.compile((rig.folder / "kernel.cu").read_text()))
+            peer.values.append(by_hand(work, rig.folder, rig.device.architecture))
+        title = f"an edited kernel through {work.title}, CLI"
+        yield Row(title, ours, peer, [floor], faster(ours, peer, work.target))
+
+
+def check_rows(rig: Rig) -> Iterator[Row]:
+    return rows(rig, CLEAN, RACE)
+
+
+def profile_rows(rig: Rig) -> Iterator[Row]:
+    return rows(rig, PROFILE)

@@ -1,11 +1,9 @@
 """What the benchmarks of kernels share: a way to run `gpujob bench`, and their figures."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
-from edit import timed
-from gpujobd import BIN, Daemon
+from rig import Rig
 
 
 @dataclass
@@ -30,15 +28,12 @@ class Figure:
 
 @dataclass
 class Bench:
-    daemon: Daemon
+    rig: Rig
     device: str = "cuda"
 
     def job(self, mode: str, line: str) -> Any:
         """It must succeed."""
-        options = ["--server", self.daemon.address, "--device", self.device, "--json"]
-        return json.loads(
-            timed(self.daemon.folder, str(BIN / "gpujob"), mode, *options, *line.split())[1]
-        )
+        return self.rig.cli(mode, "--device", self.device, *line.split())[1]
 
     def __call__(self, line: str) -> Any:
         return self.job("bench", line)["benchmark"]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from edit import timed
 from gpujobd import NVCC
 from kernel_timing import Bench, Figure
+from rig import Rig
+from stopwatch import timed
 
 
 @dataclass
@@ -40,7 +41,7 @@ def measure(bench: Bench, contest: Contest) -> Figure:
     bench.job("run", f"{line} --against @{contest.name}_plain")
     ours = bench(line)
     our_ms = ours["kernels"]["median_ms"]
-    their_ms = float(timed(bench.daemon.folder, "./vendor", contest.name, str(contest.size))[1])
+    their_ms = float(timed(bench.rig.folder, "./vendor", contest.name, str(contest.size))[1])
 
     work, unit = (
         (ours["flops"]["per_run"] / 1e9, "TFLOP/s")
@@ -57,7 +58,8 @@ def measure(bench: Bench, contest: Contest) -> Figure:
     )
 
 
-def figures(bench: Bench, architecture: str) -> Iterator[Figure]:
-    build_vendor(bench.daemon.folder, architecture)
+def figures(rig: Rig) -> Iterator[Figure]:
+    rig.need_gpu()
+    build_vendor(rig.folder, rig.device.architecture)
     for contest in CONTESTS:
-        yield measure(bench, contest)
+        yield measure(Bench(rig), contest)

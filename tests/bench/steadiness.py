@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from edit import timed
 from kernel_timing import Bench, Figure
+from rig import Rig
+from stopwatch import timed
 
 # About 100 µs on an H100.
 COUNT = 24_000_000
@@ -16,7 +17,9 @@ REPEATS = 10
 TIES = 20
 
 
-def figures(bench: Bench, count: int = COUNT) -> Iterator[Figure]:
+def figures(rig: Rig, count: int = COUNT) -> Iterator[Figure]:
+    rig.need_gpu()
+    bench = Bench(rig)
     line = f"@saxpy n={count}"
     medians = [1000 * bench(line)["kernels"]["median_ms"] for _ in range(REPEATS)]
     ours = statistics.median(medians)
@@ -39,7 +42,7 @@ def figures(bench: Bench, count: int = COUNT) -> Iterator[Figure]:
         print(f"Triton's do_bench did not run: this Python lacks {', '.join(lacking)}.")
         return
     peer = str(Path(__file__).with_name("triton_peer.py"))
-    theirs = 1000 * float(timed(bench.daemon.folder, sys.executable, peer, str(count))[1])
+    theirs = 1000 * float(timed(rig.folder, sys.executable, peer, str(count))[1])
     yield Figure(
         "Its distance from Triton's do_bench",
         f"{ours:.2f} µs; do_bench {theirs:.2f} µs",

@@ -7,6 +7,7 @@ import re
 import signal
 import socket
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ import pytest
 from cli import ADD100, Cli, finish
 from deaf_client import DeafClient, message
 from flaky_proxy import FlakyProxy
-from gpujobd import SANITIZED, Daemon, wait_for
+from gpujobd import SANITIZED, Daemon, Lab, wait_for
+from slow_link import SlowLink
 
 SEEDS = range(int(os.environ.get("GPUJOB_FLAKY_SEEDS", "1")))
 ADD100_TO_X = "run kernels/examples/add100.cu --block 8 data=x.npy --save data=y.npy"
@@ -134,6 +136,27 @@ def test_a_connection_that_never_shakes_hands_is_dropped_and_a_quiet_one_is_not(
         process.send_signal(signal.SIGINT)
         finish(process, code=130)
     assert proxy.connections == 1
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer's delays would pass for round trips")
+def test_a_small_job_costs_four_round_trips_with_tcp_and_tls(namespaces, unconnected):
+    round_trip = 0.4
+    with Lab() as lab:
+        ada = Cli(unconnected.folder, "cpu", unconnected.variables)
+        ada = ada.with_variables(GPUJOB_TOKEN=lab.token("ada"))
+        expected = save_input(ada, 104, 1024)
+
+        def seconds(delay):
+            with SlowLink(lab.address, 1000 * delay) as link:
+                start = time.monotonic()
+                ada(f"{ADD100_TO_X} --server {link.address}")
+                return time.monotonic() - start
+
+        near = min(seconds(0) for _ in range(3))
+        # A busy machine can only add to the time, so one quick try is proof.
+        tries = ((seconds(round_trip) - near) / round_trip for _ in range(4))
+        assert any(2.5 < trips < 4.5 for trips in tries)
+    np.testing.assert_array_equal(ada.load("y"), expected)
 
 
 def resident_mebibytes(daemon):

@@ -1,6 +1,7 @@
 """A real gpujobd for the end-to-end tests and the benchmarks."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -119,7 +120,20 @@ class Lab(Daemon):
         with (self.folder / "state/gpujobd.toml").open("a") as file:
             file.write(config)
 
+    @property
+    def metrics_address(self) -> str:
+        return self.log().partition("metrics on http://")[2].partition("/")[0]
+
     def token(self, user: str, *options: str) -> str:
         """Adds the user. GPUJOB_TOKEN alone then leads gpujob here."""
         self.administer("user", "add", user, *options)
         return self.administer("user", "token", user).stdout.strip()
+
+
+class LabWithoutTls(Lab):
+    """Only a loopback port may be so."""
+
+    def __init__(self, config: str = "") -> None:
+        super().__init__(config)
+        file = self.folder / "state/gpujobd.toml"
+        file.write_text(re.sub(r"(?m)^(certificate|key|trust) = .*\n", "", file.read_text()))
