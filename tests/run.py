@@ -15,7 +15,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 TESTS = Path(__file__).resolve().parent
-PYTEST_SUITES = ["repo", "e2e"]
+PYTEST_SUITES = ["repo", "python", "e2e"]
+# What scripts/test has installed for the Python client. A bundle has none.
+CLIENT_PYTHON = TESTS.parent / ".cache/python/bin/python"
 PROGRAM_SECONDS = 900
 
 
@@ -73,7 +75,8 @@ def run_program(suite: str, program: Path, reports: Path) -> Tally:
 
 def run_pytest(suite: str, options: list[str], reports: Path) -> Tally:
     report = reports / f"{suite}.xml"
-    command = [sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", str(TESTS / suite)]
+    python = str(CLIENT_PYTHON) if suite == "python" and CLIENT_PYTHON.exists() else sys.executable
+    command = [python, "-m", "pytest", "-q", f"--junitxml={report}", str(TESTS / suite)]
     return read_report(suite, report, subprocess.run(command + options, check=False).returncode)
 
 

@@ -86,6 +86,12 @@ need_wheels() {
   cp "$list" "$folder/installed.txt"
 }
 
+# Makes .cache/python, and generates the Python client's stubs in client/python/gpujob/v1.
+need_python_client() {
+  need_wheels python
+  "$cache/python/bin/python" "$root/client/python/stubs.py"
+}
+
 # Unpacks prometheus and promtool into .cache/prometheus, unless they are on the PATH. Installing
 # the package would start a service. In Debian 12 one package has both; later, each has its own.
 need_prometheus() {

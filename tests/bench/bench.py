@@ -18,6 +18,7 @@ import edit
 import emulation
 import grpc
 import inspections
+import judging
 import library
 import numpy as np
 import round_trip
@@ -238,8 +239,8 @@ def measure_kernels(part: str) -> bool:
 
 
 def main() -> int:
-    parts = sys.argv[1:] or ["service", "kernels", "steadiness", "cluster"]
-    plain = {"service": measure_service, "cluster": cluster.measure}
+    parts = sys.argv[1:] or ["service", "kernels", "steadiness", "cluster", "map"]
+    plain = {"service": measure_service, "cluster": cluster.measure, "map": judging.measure}
     met = [plain[part]() if part in plain else measure_kernels(part) for part in parts]
     return 0 if all(met) else 1
 

@@ -1,0 +1,50 @@
+"""A JobSpec in the making, with what its parts share."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ._cargo import Cargo
+from ._connection import Connection
+from ._sources import Sources, job_path
+from ._unread import Unread
+from ._values import Values, as_text
+from .v1.spec_pb2 import BuildOptions, JobSpec
+
+
+class Draft:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.spec = JobSpec()
+        self.cargo = Cargo()
+        self.values = Values(self.cargo)
+        self.sources = Sources()
+
+    def take_build(self, options: Unread) -> BuildOptions:
+        """It must come before the sources, whose headers it helps to find."""
+        build = BuildOptions(libraries=map(str, options.take_list("libraries")))
+        for define in options.take_list("defines"):
+            if not isinstance(define, Mapping):
+                build.defines.append(str(define))
+                continue
+            for name, value in define.items():
+                # As a number, a truth value means the same to #if in every language.
+                text = as_text(int(value) if isinstance(value, bool) else value)
+                build.defines.append(name if value is None else f"{name}={text}")
+        folders = [os.fspath(folder) for folder in options.take_list("include_dirs")]
+        for flag in map(str, options.take_list("flags")):
+            if flag.startswith("-I") and flag != "-I":
+                folders.append(flag.removeprefix("-I"))
+            else:
+                build.flags.append(flag)
+        paths = [Path(folder).expanduser() for folder in folders]
+        build.include_dirs.extend(map(job_path, paths))
+        self.sources.search(paths, build.defines)
+        return build
+
+    def deliver(self) -> None:
+        """Completes the spec, and uploads what does not ride in it."""
+        for path, data in self.sources.files.items():
+            # A report lists only the sources that came inline.
+            self.cargo.add(self.spec.files.add(path=path).content, data, inline=True)
+        self.cargo.deliver(self.connection)
