@@ -6,10 +6,6 @@ one agent, as it is for tests that are marked `through_agent`.
 """
 
 import os
-import shutil
-import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -17,44 +13,8 @@ pytest.register_assert_rewrite("cli", "web_page")
 
 from agents import WITHOUT_DEVICES, Agent  # noqa: E402
 from cli import ENDLESS, Cli  # noqa: E402
-from gpujobd import BIN, KERNELS, Daemon, Lab  # noqa: E402
-
-
-@pytest.fixture(scope="session", autouse=True)
-def usual_signals():
-    # Under nohup or in the background these are ignored, and gpujob would inherit that.
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-
-
-@pytest.fixture(scope="session")
-def has_gpu():
-    # Asked of the machine, so that a GPU that gpujob fails to find fails the tests.
-    return any(Path("/dev").glob("nvidia[0-9]*"))
-
-
-@pytest.fixture
-def gpu(has_gpu):
-    if not has_gpu:
-        give_up = pytest.fail if os.environ.get("GPUJOB_REQUIRE_GPU") else pytest.skip
-        give_up("this machine has no NVIDIA GPU")
-
-
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
-    if request.param == "cuda":
-        request.getfixturevalue("gpu")
-    return request.param
-
-
-@pytest.fixture(scope="session")
-def namespaces():
-    if not (bwrap := shutil.which("bwrap", path=f"{BIN}:{os.environ['PATH']}")):
-        pytest.skip("bubblewrap is not installed")
-    probe = [bwrap, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
-    ran = subprocess.run(probe, capture_output=True, text=True, check=False)
-    if ran.returncode != 0:
-        pytest.skip(f"namespaces are forbidden here: {ran.stderr.strip()}")
+from gpujobd import KERNELS, Daemon, Lab  # noqa: E402
+from machine import *  # noqa: E402, F403
 
 
 @pytest.fixture(scope="session")

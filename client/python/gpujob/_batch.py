@@ -45,6 +45,7 @@ class Batch:
         given = 0
         atexit.register(self._cancel)  # For a caller that ends with this generator still open.
         try:
+            progress.draw()
             while True:
                 while self._has_room(len(ready)) and (job := next(waiting, None)):
                     self._start(*job)
@@ -73,7 +74,7 @@ class Batch:
     def _start(self, index: int, job: Source | Spec) -> None:
         try:
             draft = prepare(self._connection, combine(job, self._common))
-        except (TypeError, ValueError) as error:
+        except (OSError, TypeError, ValueError) as error:
             self._under_way[index] = None
             self._ended.put((index, self._refusal(index, error)))
             return

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ._cargo import Cargo
 from ._connection import Connection
-from ._sources import Sources, job_path
+from ._sources import Sources, as_path, job_path
 from ._unread import Unread
 from ._values import Values, as_text
 from .v1.spec_pb2 import BuildOptions, JobSpec
@@ -20,7 +20,7 @@ class Draft:
         self.values = Values(self.cargo)
         self.sources = Sources()
 
-    def take_build(self, options: Unread) -> BuildOptions:
+    def take_build(self, options: Unread, source: object) -> BuildOptions:
         """It must come before the sources, whose headers it helps to find."""
         build = BuildOptions(libraries=map(str, options.take_list("libraries")))
         for define in options.take_list("defines"):
@@ -37,7 +37,7 @@ class Draft:
                 folders.append(flag.removeprefix("-I"))
             else:
                 build.flags.append(flag)
-        paths = [Path(folder).expanduser() for folder in folders]
+        paths = [_in_terms_of(as_path(source), Path(folder).expanduser()) for folder in folders]
         build.include_dirs.extend(map(job_path, paths))
         self.sources.search(paths, build.defines)
         return build
@@ -48,3 +48,12 @@ class Draft:
             # A report lists only the sources that came inline.
             self.cargo.add(self.spec.files.add(path=path).content, data, inline=True)
         self.cargo.deliver(self.connection)
+
+
+def _in_terms_of(source: Path | None, folder: Path) -> Path:
+    """Both absolute or both relative, or one header could go under two names."""
+    if source is None or source.is_absolute() == folder.is_absolute():
+        return folder
+    if source.is_absolute():
+        return folder.absolute()
+    return folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder

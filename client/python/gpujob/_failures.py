@@ -53,6 +53,11 @@ class Failure:
         return self.message.startswith(("failed to connect", "DNS resolution", "errors resolving"))
 
     @property
+    def was_reset(self) -> bool:
+        """Another thread closed the channel under it, which says nothing of the server."""
+        return self.code == StatusCode.CANCELLED and self.message.startswith("Channel closed")
+
+    @property
     def is_too_hasty(self) -> bool:
         return self.code == StatusCode.OUT_OF_RANGE and "calls_per_second" in self.message
 

@@ -36,13 +36,13 @@ def prepare(connection: Connection, job: Spec) -> Draft:
 
 
 def _add_code(draft: Draft, options: Unread, source: Source) -> None:
-    build = draft.take_build(options)
+    parts = source if isinstance(source, list | tuple) else [source]
+    if not parts:
+        raise RequestError("the list of sources is empty")
+    build = draft.take_build(options, parts[0])
     add_sweep(draft, options)
     filename = options.take("filename")
-    parts = source if isinstance(source, list | tuple) else [source]
     names = [draft.sources.add(part, filename, "kernel.cu") for part in parts]
-    if not names:
-        raise RequestError("the list of sources is empty")
     if _is_program(draft, options, names):
         draft.spec.program.build.CopyFrom(build)
         add_program(draft, options, names)

@@ -94,7 +94,7 @@ def _add_reference(draft: Draft, job_options: Unread) -> None:
     options = Unread(given.options)
     own, reference = draft.spec.kernels, draft.spec.against.kernels
     reference.SetInParent()
-    if (build := draft.take_build(options)).ByteSize():
+    if (build := draft.take_build(options, given.source)).ByteSize():
         reference.build.CopyFrom(build)
     if given.source is not None:
         suffix = own.source.rpartition(".")[2] if own.source.endswith((".comp", ".glsl")) else "cu"

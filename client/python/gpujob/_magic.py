@@ -66,8 +66,12 @@ def _run_cell(cell: str, options: dict[str, Any]) -> Result:
     # The empty line stands for the magic's, so that lines have the cell's own numbers.
     job = client.submit("\n" + cell, **usual | options)
     for event in job.events():
-        if event.kind in ("stdout", "stderr"):
-            print(printable(event.text), end="", file=getattr(sys, event.kind), flush=True)
+        try:
+            if event.kind in ("stdout", "stderr"):
+                print(printable(event.text), end="", file=getattr(sys, event.kind), flush=True)
+        except KeyboardInterrupt:
+            job.cancel()
+            raise
     result: Result = job.result()
     result._was_printed = True
     return result

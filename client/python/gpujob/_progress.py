@@ -21,18 +21,17 @@ class Progress:
         self._done = self._failed = self._drawn_width = 0
         self._began = time.monotonic()
         self._drawn_at = 0.0
-        self._draw()
 
     def count(self, result: Result) -> None:
         self._done += 1
         self._failed += not result.ok
         if time.monotonic() - self._drawn_at >= _REDRAW_SECONDS:
-            self._draw()
+            self.draw()
 
     def close(self) -> None:
-        self._draw("\n")
+        self.draw("\n")
 
-    def _draw(self, end: str = "") -> None:
+    def draw(self, end: str = "") -> None:
         if not self._shown:
             return
         self._drawn_at = time.monotonic()

@@ -12,7 +12,7 @@ from .v1.content_pb2 import Array
 
 
 class RemoteArray:
-    """From `Result.remote` or `upload`. As an argument of a job, it is neither read nor sent."""
+    """From `Result.remote` or `upload`. It can be an argument of any job on the same server."""
 
     def __init__(self, connection: Connection, array: Array, form: _arrays.Form | None) -> None:
         self._connection, self._array, self._form = connection, array, form

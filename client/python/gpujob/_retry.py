@@ -41,6 +41,8 @@ class Retry:
 
     def after(self, failure: Failure) -> None:
         """Waits and returns if the call should try again. Otherwise raises what ends it."""
+        if failure.was_reset:
+            return
         if not failure.never_connected:
             self._connection.reached = True
         if failure.is_too_hasty or (self._wait_for_room and failure.lacks_room):
@@ -68,7 +70,7 @@ class Retry:
             connection.channel.reset(_local_daemon.ensure_running())
         elif failure.never_connected and not connection.told_of_loss:
             connection.told_of_loss = True
-            logging.getLogger("gpujob").warning("%s; trying again", self._describe(failure))
+            logging.getLogger("gpujob").warning("%s\ntrying again", self._describe(failure))
 
     def _describe(self, failure: Failure) -> str:
         connection, channel = self._connection, self._connection.channel

@@ -20,6 +20,15 @@ def job_path(path: str | os.PathLike[str]) -> str:
     return os.fsencode(name).decode(errors="replace")
 
 
+def as_path(source: object) -> Path | None:
+    """None unless it names a file."""
+    if isinstance(source, os.PathLike) or (
+        isinstance(source, str) and _FILE_NAME.fullmatch(source)
+    ):
+        return Path(source).expanduser()
+    return None
+
+
 def _holds_system_headers(folder: Path) -> bool:
     """The server's own copies are the ones that fit its compiler."""
     marks = ("cuda_runtime_api.h", "stdio.h", "../cuda_runtime_api.h")
@@ -41,20 +50,17 @@ class Sources:
 
     def add(self, source: object, filename: str | None, usual_name: str) -> str:
         """Returns its name in the job. With a `filename`, a string is code whatever it holds."""
-        if isinstance(source, str) and not filename:
-            if _EXAMPLE.fullmatch(source):
+        path = as_path(source)
+        if isinstance(source, str) and (filename or not path):
+            if not filename and _EXAMPLE.fullmatch(source):
                 return source
-            if _FILE_NAME.fullmatch(source):
-                source = Path(source)
-        if isinstance(source, str):
             name = job_path(filename or usual_name)
             self._keep(name, source.encode(errors="replace"), None)
             return name
-        if not isinstance(source, os.PathLike):
+        if not path:
             raise RequestError(f"a source is code or a path, not {type(source).__name__}")
         if filename:
             raise RequestError("`filename` names code that is given as a string, not a file")
-        path = Path(source).expanduser()
         if path.suffix == ".toml":
             raise RequestError(
                 f"{path} is a job file; give its `buffers` and `launches` as options"

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from .v1.benchmark_pb2 import Benchmark, SweepPoint, Timing
 from .v1.device_pb2 import Device
 from .v1.finding_pb2 import Finding
-from .v1.job_pb2 import Check, Job, Outcome
+from .v1.job_pb2 import REJECTED, SUCCEEDED, Check, Job, Outcome
+
+_CHECKS_OF_EVERY_RUN = ("errors", "bounds", "unwritten-output", "expect")
 
 
 def _duration(ms: float) -> str:
@@ -37,18 +39,17 @@ def remarks(job: Job) -> Iterator[str]:
     if job.error:
         yield f"error: {job.error}"
     yield from (f"note: {note}" for note in job.notes)
-    failed = any(finding.severity == Finding.ERROR for finding in job.findings)
-    for check in job.checks:
-        if check.detail and (check.status != Check.COMPLETE) != failed:
-            yield f"note: {check.name}: {check.detail}"
+    yield from _shortfalls(job)
     mark = " (emulated)" if job.device.kind == Device.CPU or job.device.vulkan.software else ""
     for profile in job.profiles:
-        shares = (
+        figures = [_duration(profile.kernel_ms) + mark] if profile.kernel_ms else []
+        figures += (
             f"{getattr(profile, name):.0%} {_words(name).removesuffix(' share')}"
             for name in ("memory_share", "arithmetic_share", "achieved_occupancy")
             if profile.HasField(name)
         )
-        yield " · ".join([profile.kernel, _duration(profile.kernel_ms) + mark, *shares])
+        if figures:
+            yield " · ".join([profile.kernel, *figures])
     if job.HasField("benchmark"):
         yield from _benchmark(job.benchmark, mark)
     for index, point in enumerate(job.sweep.points):
@@ -58,6 +59,22 @@ def remarks(job: Job) -> Iterator[str]:
             yield f"{name}: {_duration(point.kernel_ms)}{mark}{best}"
         else:
             yield f"{name}: {_words(SweepPoint.Status.Name(point.status))}: {point.reason}"
+
+
+def _shortfalls(job: Job) -> Iterator[str]:
+    """What the checks left out, unless the cause is on show already."""
+    errors = {finding.kind for finding in job.findings if finding.severity == Finding.ERROR}
+    if job.outcome == REJECTED or "compile" in errors:
+        return
+    for check in job.checks:
+        complete = check.status == Check.COMPLETE
+        if check.name in _CHECKS_OF_EVERY_RUN and (complete or job.outcome != SUCCEEDED):
+            continue
+        if not complete:
+            status = "cut short" if check.status == Check.CUT_SHORT else "skipped"
+            yield f"note: the `{check.name}` check was {status}: {check.detail}"
+        elif check.detail:
+            yield f"note: {check.name}: {check.detail}"
 
 
 def _benchmark(benchmark: Benchmark, mark: str) -> Iterator[str]:

@@ -63,6 +63,8 @@ class Values:
         if isinstance(given, RemoteArray):
             value.array.CopyFrom(given._array)
             form = given._form
+            if given._array.content.HasField("data"):  # Several may be too much for one request.
+                self._cargo.add(value.array.content, given._array.content.data)
         elif isinstance(given, str) and given in self.buffer_names:
             value.buffer = given
         elif isinstance(given, tuple | Mapping):
