@@ -32,6 +32,8 @@ class Tally:
 
 
 def skip_reason(skipped: ElementTree.Element) -> str:
+    if skipped.get("message") == "collection skipped":  # pytest, for a whole file.
+        return (skipped.text or "").partition("Skipped: ")[2][:-2]
     # GoogleTest puts the file and line on a line before the reason.
     return skipped.get("message", "").strip().rpartition("\n")[2] or "no reason given"
 

@@ -7,7 +7,7 @@ import judging
 import numpy as np
 import pytest
 from gpujobd import Daemon
-from samples import ENDLESS, SPIN, STORE, leave
+from samples import ENDLESS, SPIN, STORE
 
 ONE = {"block": 1, "args": {"out": "out:1"}}
 
@@ -62,7 +62,6 @@ def test_a_generator_may_reuse_its_array(client):
 
     results = client.map(jobs(np.empty(50_000, np.float32)), block=1)
     assert [np.unique(result["x"]).item() for result in results] == list(range(12))
-    assert leave(client, [1]).index is None
 
 
 def test_it_waits_at_the_users_limits():

@@ -70,6 +70,5 @@ def login(invite: str, *, server: str | None = None, name: str | None = None) ->
     return user
 
 
-for _name in __all__:
-    if isinstance(_class := globals()[_name], type):
-        _class.__module__ = __name__  # As tracebacks and help() should show it.
+for _error in (Error, RequestError, ServiceError, UnreachableError, AccessError, JobError):
+    _error.__module__ = __name__  # As a traceback should name it.

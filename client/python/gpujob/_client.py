@@ -90,7 +90,7 @@ class Client:
         `options` hold for all, where a job's `Spec` does not say otherwise. A job that cannot be
         sent is REJECTED, and the rest go on. Unless `ordered`, results come as the jobs end, and
         their `index` says which is which. By default, a terminal or a notebook shows `progress`.
-        KeyboardInterrupt, or leaving the loop, cancels the jobs that are under way.
+        KeyboardInterrupt, or closing the generator, cancels the jobs that are under way.
         """
         if isinstance(jobs, str | os.PathLike | Spec):
             raise RequestError("`map` takes several jobs, such as a list of sources")
