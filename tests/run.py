@@ -15,7 +15,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 TESTS = Path(__file__).resolve().parent
-PYTEST_SUITES = ["repo", "e2e"]
+PYTEST_SUITES = ["repo", "python", "e2e"]
+# What scripts/test has installed for the Python client. A bundle has none.
+CLIENT_PYTHON = TESTS.parent / ".cache/python/bin/python"
 PROGRAM_SECONDS = 900
 
 
@@ -30,6 +32,8 @@ class Tally:
 
 
 def skip_reason(skipped: ElementTree.Element) -> str:
+    if skipped.get("message") == "collection skipped":  # pytest, for a whole file.
+        return (skipped.text or "").partition("Skipped: ")[2][:-2]
     # GoogleTest puts the file and line on a line before the reason.
     return skipped.get("message", "").strip().rpartition("\n")[2] or "no reason given"
 
@@ -73,7 +77,8 @@ def run_program(suite: str, program: Path, reports: Path) -> Tally:
 
 def run_pytest(suite: str, options: list[str], reports: Path) -> Tally:
     report = reports / f"{suite}.xml"
-    command = [sys.executable, "-m", "pytest", "-q", f"--junitxml={report}", str(TESTS / suite)]
+    python = str(CLIENT_PYTHON) if suite == "python" and CLIENT_PYTHON.exists() else sys.executable
+    command = [python, "-m", "pytest", "-q", f"--junitxml={report}", str(TESTS / suite)]
     return read_report(suite, report, subprocess.run(command + options, check=False).returncode)
 
 

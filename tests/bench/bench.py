@@ -13,6 +13,7 @@ import edits
 import emulation
 import faults
 import inspections
+import judging
 import library
 import link
 import round_trips
@@ -49,6 +50,7 @@ ON_THE_RIG: dict[str, Part] = {
 # These have daemons of their own. Each prints its figures, and says whether it met its targets.
 APART: dict[str, Callable[[], bool]] = {
     "cluster": cluster.measure,
+    "map": judging.measure,
 }
 
 
