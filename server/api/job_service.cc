@@ -37,12 +37,7 @@ class JobService final
         backend_.loop, reception_.Receive(*context, *request), /*after_sequence=*/0,
         [this, request](const Identity& caller, auto done) {
           backend_.jobs.Run({caller.user, request->spec(), request->request_id()},
-                            [this, caller, done = std::move(done)](const auto& log) {
-                              if (log.ok())
-                                backend_.Audit(caller, "submit",
-                                               (*log)->all().events(0).accepted().job_id());
-                              done(log);
-                            });
+                            std::bind_front(&JobService::Follow, this, caller, std::move(done)));
         });
   }
 
@@ -109,6 +104,16 @@ class JobService final
   }
 
  private:
+  using Log = std::shared_ptr<jobs::EventLog>;
+
+  // In a later turn of the loop, by when a small job is on its device.
+  void Follow(const Identity& caller, const jobs::Done<Log>& done, absl::StatusOr<Log> log) const {
+    backend_.loop.Post([this, caller, done, log = std::move(log)] {
+      if (log.ok()) backend_.Audit(caller, "submit", (*log)->all().events(0).accepted().job_id());
+      done(log);
+    });
+  }
+
   jobs::Done<v1::Job> Audited(const Identity& caller, const char* action,
                               jobs::Done<v1::Job> done) const {
     return [this, caller, action, done = std::move(done)](absl::StatusOr<v1::Job> job) {
