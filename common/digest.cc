@@ -34,9 +34,4 @@ std::string DigestOf(std::string_view bytes) {
   return hasher.Finish();
 }
 
-bool IsDigest(std::string_view text) {
-  return text.size() == size_t{2} * SHA256_DIGEST_LENGTH &&
-         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
 }  // namespace gpujob

@@ -8,7 +8,7 @@ struct evp_md_ctx_st;
 
 namespace gpujob {
 
-// Computes a digest, as v1::Blob has it, over bytes that come in pieces.
+// Computes a SHA-256, as 64 hexadecimal digits, over bytes that come in pieces.
 class Hasher {
  public:
   Hasher();
@@ -26,8 +26,5 @@ class Hasher {
 };
 
 std::string DigestOf(std::string_view bytes);
-
-// Whether `text` has a digest's form, which also makes it safe as a file name.
-bool IsDigest(std::string_view text);
 
 }  // namespace gpujob

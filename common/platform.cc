@@ -1,7 +1,10 @@
 #include "common/platform.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <string>
 
 namespace gpujob {
@@ -35,6 +38,18 @@ bool IsAProgramsOutput(const struct stat& pipe) {
     if (std::filesystem::read_symlink(process->path() / "fd" / "1", error) == name) return true;
   }
   return false;
+}
+
+void TouchAhead([[maybe_unused]] char* start, [[maybe_unused]] size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  // A large page. Taking one at a time lets other threads map memory in between.
+  constexpr size_t kStep = size_t{2} << 20;
+  const size_t skipped = std::min(size, -reinterpret_cast<uintptr_t>(start) % kStep);
+  start += skipped;
+  size = (size - skipped) / kStep * kStep;
+  madvise(start, size, MADV_HUGEPAGE);
+  for (size_t at = 0; at < size; at += kStep) madvise(start + at, kStep, MADV_POPULATE_WRITE);
+#endif
 }
 
 }  // namespace gpujob

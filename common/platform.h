@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <cstddef>
 #include <ctime>
 #include <filesystem>
 
@@ -19,5 +20,9 @@ std::filesystem::path OwnProgram();
 
 // Whether some process has the pipe as its standard output. False where the system does not say.
 bool IsAProgramsOutput(const struct stat& pipe);
+
+// Has the system back fresh memory with pages, large ones if it may. The contents stay as they are,
+// so another thread may be filling it. Does nothing where the system cannot.
+void TouchAhead(char* start, size_t size);
 
 }  // namespace gpujob

@@ -28,7 +28,7 @@ absl::StatusOr<v1::Output*> FindOutput(const std::string& name, v1::Job& job) {
 }
 
 // The array's type and shape, checked against its size. Untyped bytes count as u8.
-absl::StatusOr<v1::Array> FormOf(const v1::Output& output) {
+absl::StatusOr<v1::Array> TypeAndShapeOf(const v1::Output& output) {
   constexpr int kMostAxes = 64;
   const v1::Array& array = output.array();
   const uint64_t bytes =
@@ -85,7 +85,7 @@ absl::Status SaveOutput(const v1::Output& output, const std::string& path, Sessi
     return session.client().DownloadFile(output.array().content(), path, bar.observer(),
                                          session.stop());
   }
-  GPUJOB_ASSIGN_OR_RETURN(v1::Array form, FormOf(output));
+  GPUJOB_ASSIGN_OR_RETURN(v1::Array form, TypeAndShapeOf(output));
   const size_t element_bytes = TraitsOf(form.type()).size;
   const bool widen = form.type() == v1::BF16;
   if (widen) {
@@ -103,7 +103,7 @@ absl::Status SaveOutput(const v1::Output& output, const std::string& path, Sessi
 }
 
 absl::Status PrintOutput(v1::Output& output, Session& session) {
-  GPUJOB_ASSIGN_OR_RETURN(const v1::Array form, FormOf(output));
+  GPUJOB_ASSIGN_OR_RETURN(const v1::Array form, TypeAndShapeOf(output));
   Console& console = session.console();
   const bool json = session.options().json;
   std::string lead = json ? "" : fmt::format("{} = ", OneLine(output.name()));

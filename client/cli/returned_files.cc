@@ -15,7 +15,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/session.h"
 #include "client/lib/local_file.h"
-#include "common/digest.h"
+#include "common/blob_digest.h"
 #include "common/folder_path.h"
 #include "common/platform.h"
 #include "common/status.h"
@@ -31,17 +31,10 @@ std::string DigestOfContent(const v1::Content& content) {
   return content.has_blob() ? content.blob().digest() : DigestOf(content.data());
 }
 
-absl::StatusOr<std::string> DigestOfFile(const std::string& path) {
+absl::StatusOr<std::string> DigestOfFile(const std::string& path, DigestForm form) {
   GPUJOB_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(path, O_RDONLY | O_NOFOLLOW));
   GPUJOB_ASSIGN_OR_RETURN(const uint64_t size, FileSize(file.get()));
-  Hasher hasher;
-  std::string chunk;
-  for (uint64_t offset = 0; offset < size; offset += chunk.size()) {
-    chunk.resize(std::min<uint64_t>(size - offset, 1 << 20));
-    GPUJOB_RETURN_IF_ERROR(ReadAt(file.get(), offset, chunk));
-    hasher.Add(chunk);
-  }
-  return hasher.Finish();
+  return BlobDigestOf(form, size, file.get());
 }
 
 absl::Status CheckNoLinkOnTheWay(const fs::path& path) {
@@ -94,11 +87,14 @@ class FileSaver {
     if (!S_ISREG(info.st_mode)) return WriteBeside(file, "is not a regular file");
 
     const std::string theirs = DigestOfContent(file.content());
-    const std::string ours = DigestOfFile(path).value_or("");
+    std::string ours = DigestOfFile(path, FormOf(theirs)).value_or("");
     const auto sent = wishes_.sent.find(path);
     if (ours == theirs || (sent != wishes_.sent.end() && sent->second == theirs)) {
       unchanged_.push_back(path);
       return absl::OkStatus();
+    }
+    if (sent != wishes_.sent.end() && FormOf(sent->second) != FormOf(theirs)) {
+      ours = DigestOfFile(path, FormOf(sent->second)).value_or("");
     }
     if (sent != wishes_.sent.end() ? sent->second != ours : ChangedSinceSending(info)) {
       return WriteBeside(file, "has changed here since the job was sent");

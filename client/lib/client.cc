@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "client/lib/random_id.h"
 #include "client/lib/upload.h"
 #include "common/credential.h"
+#include "common/platform.h"
 #include "common/text.h"
 
 namespace gpujob::client {
@@ -92,6 +94,7 @@ absl::StatusOr<Membership> Client::Join(std::string_view invite, ConnectOptions 
 absl::StatusOr<v1::Job> Client::Run(v1::JobSpec spec, const Observer& observer,
                                     const std::stop_token& stop) const {
   GPUJOB_RETURN_IF_ERROR(UploadExcess(*connection_, spec, observer, stop));
+  spec.set_tree_digests(true);
   v1::RunRequest request;
   *request.mutable_spec() = std::move(spec);
   request.set_request_id(RandomId());
@@ -113,6 +116,7 @@ absl::StatusOr<v1::Job> Client::Run(v1::JobSpec spec, const Observer& observer,
 absl::StatusOr<v1::Job> Client::Submit(v1::JobSpec spec, const Observer& observer,
                                        const std::stop_token& stop) const {
   GPUJOB_RETURN_IF_ERROR(UploadExcess(*connection_, spec, observer, stop));
+  spec.set_tree_digests(true);
   // Once the request is on its way, only its answer can tell the caller that there is a job.
   return SubmitAs(RandomId(), std::move(spec), *connection_, {});
 }
@@ -247,9 +251,16 @@ absl::StatusOr<std::string> Client::Read(const v1::Content& content, const Obser
                                          const std::stop_token& stop) const {
   // The size is only the server's word, so it is not believed without bound.
   constexpr uint64_t kMostReserved = uint64_t{1} << 30;
+  constexpr uint64_t kLeastTouchedAhead = uint64_t{16} << 20;
   std::string whole;
   whole.reserve(std::min(content.blob().size(), kMostReserved));
+  // The first touch of fresh memory takes as long as the bytes take to come.
+  std::future<void> ahead;
+  if (whole.capacity() >= kLeastTouchedAhead) {
+    ahead = std::async(TouchAhead, whole.data(), whole.capacity());
+  }
   const auto append = [&](std::string_view bytes) {
+    if (whole.size() + bytes.size() > whole.capacity()) ahead = {};
     whole += bytes;
     return absl::OkStatus();
   };

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "common/digest.h"
+#include "common/blob_digest.h"
 #include "common/file.h"
 #include "common/platform.h"
 

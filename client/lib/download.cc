@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/lib/connection.h"
-#include "common/digest.h"
+#include "common/blob_digest.h"
 
 namespace gpujob::client {
 namespace {
@@ -19,7 +19,7 @@ absl::Status DownloadBlob(Connection& connection, const v1::Blob& blob, const Si
                           const Observer& observer, const std::stop_token& stop) {
   v1::DownloadRequest request;
   *request.mutable_blob() = blob;
-  Hasher hasher;
+  BlobHasher hasher(FormOf(blob.digest()));
   Retry retry(connection, stop);
   while (true) {
     Attempt attempt(connection, stop);

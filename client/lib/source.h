@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "client/lib/digest_cache.h"
+#include "common/blob_digest.h"
 
 namespace gpujob::client {
 
@@ -20,8 +20,7 @@ struct Source {
 
   std::string name;
   uint64_t size = 0;
-  // Replaces `chunk` with `size` bytes from `offset` on.
-  std::function<absl::Status(uint64_t offset, size_t size, std::string& chunk)> read;
+  ChunkReader read;
   std::optional<DigestCache::State> state;
 };
 

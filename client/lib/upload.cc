@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "client/lib/connection.h"
-#include "common/digest.h"
+#include "common/blob_digest.h"
 
 namespace gpujob::client {
 namespace {
@@ -47,15 +47,13 @@ absl::StatusOr<std::string> DigestOfSource(const Source& source, Meter& meter,
     meter.Add(source.size);
     return *std::move(known);
   }
-  Hasher hasher;
-  std::string chunk;
-  for (uint64_t offset = 0; offset < source.size; offset += chunk.size()) {
-    if (stop.stop_requested()) return Stopped();
-    GPUJOB_RETURN_IF_ERROR(source.read(offset, std::min(kChunkBytes, source.size - offset), chunk));
-    hasher.Add(chunk);
-    meter.Add(chunk.size());
-  }
-  std::string digest = hasher.Finish();
+  const auto read = [&](uint64_t offset, size_t size, std::string& chunk) {
+    meter.Add(size);
+    return stop.stop_requested() ? Stopped() : source.read(offset, size, chunk);
+  };
+  GPUJOB_ASSIGN_OR_RETURN(std::string digest,
+                          BlobDigestOf(FormForSize(source.size), source.size, read));
+  meter.Add(0);  // Another thread may have read the last.
   if (source.state) DigestCache::Keep(*source.state, digest);
   return digest;
 }

@@ -2,6 +2,7 @@
 
 #include <grpcpp/support/server_callback.h>
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -12,31 +13,43 @@
 
 namespace gpujob::api {
 
-// Both streams alternate between one step of gRPC's and one on the pool, so they need no lock, and
-// a cancelled call shows as a failed step. Each deletes itself when the call is over.
+// Both streams move one chunk by gRPC while the pool does the disk's work on its neighbour.
+// Whichever ends last posts the next step, so they need no lock, and a cancelled call shows as a
+// failed read or write. Each deletes itself when the call is over.
 
 class UploadStream final : public grpc::ServerReadReactor<v1::UploadRequest> {
  public:
   UploadStream(const Backend& backend, Call call, v1::UploadResponse& response)
       : backend_(backend), call_(std::move(call)), response_(response) {
-    call_.refusal().ok() ? StartRead(&request_) : Close(call_.refusal());
+    call_.refusal().ok() ? StartRead(&incoming_) : Close(call_.refusal());
   }
 
   void OnReadDone(bool ok) override {
-    backend_.pool.Post([this, ok] {
-      if (!ok) {
-        Close(upload_ ? absl::OkStatus() : absl::InvalidArgumentError("the upload has no message"));
-        return;
-      }
-      const absl::Status status = Store();
-      const bool needs_no_more = status.ok() && call_.caller().by_agent && upload_->stored();
-      status.ok() && !needs_no_more ? StartRead(&request_) : Close(status);
-    });
+    was_read_ = ok;
+    Join();
   }
 
   void OnDone() override { delete this; }
 
  private:
+  void Join() {
+    if (--under_way_ == 0) backend_.pool.Post([this] { Step(); });
+  }
+
+  void Step() {
+    if (!was_read_) {
+      return Close(upload_ ? absl::OkStatus()
+                           : absl::InvalidArgumentError("the upload has no message"));
+    }
+    request_.Swap(&incoming_);
+    under_way_ = 2;
+    StartRead(&incoming_);
+    const absl::Status status = Store();
+    const bool needs_no_more = status.ok() && call_.caller().by_agent && upload_->stored();
+    // Finishing also ends the read.
+    status.ok() && !needs_no_more ? Join() : Close(status);
+  }
+
   absl::Status Store() {
     call_.Received(request_);
     if (!upload_) {
@@ -60,6 +73,9 @@ class UploadStream final : public grpc::ServerReadReactor<v1::UploadRequest> {
 
   Backend backend_;
   Call call_;
+  std::atomic<int> under_way_ = 1;
+  bool was_read_ = false;
+  v1::UploadRequest incoming_;
   v1::UploadRequest request_;
   v1::UploadResponse& response_;
   std::unique_ptr<jobs::BlobDesk::Upload> upload_;
@@ -69,23 +85,35 @@ class DownloadStream final : public grpc::ServerWriteReactor<v1::DownloadRespons
  public:
   DownloadStream(const Backend& backend, Call call, const v1::DownloadRequest& request)
       : backend_(backend), call_(std::move(call)), request_(request) {
-    call_.refusal().ok() ? SendNext() : Finish(call_.End(call_.refusal()));
+    call_.refusal().ok() ? backend_.pool.Post([this] { LoadAhead(); })
+                         : Finish(call_.End(call_.refusal()));
   }
 
   void OnWriteDone(bool ok) override {
-    ok ? SendNext() : Finish(call_.End(absl::CancelledError()));
+    was_written_ = ok;
+    Join();
   }
 
   void OnDone() override { delete this; }
 
  private:
-  void SendNext() {
-    backend_.pool.Post([this] {
-      const absl::Status status = Load();
-      if (!status.ok() || response_.data().empty()) return Finish(call_.End(status));
-      call_.Sent(response_);
-      StartWrite(&response_);
-    });
+  void Join() {
+    if (--under_way_ == 0) backend_.pool.Post([this] { Step(); });
+  }
+
+  void Step() {
+    if (!was_written_) return Finish(call_.End(absl::CancelledError()));
+    if (!loading_.ok() || next_.data().empty()) return Finish(call_.End(loading_));
+    outgoing_.Swap(&next_);
+    call_.Sent(outgoing_);
+    under_way_ = 2;
+    StartWrite(&outgoing_);
+    LoadAhead();
+  }
+
+  void LoadAhead() {
+    loading_ = Load();
+    Join();
   }
 
   // An administrator may have the digest from any user's job.
@@ -106,13 +134,17 @@ class DownloadStream final : public grpc::ServerWriteReactor<v1::DownloadRespons
     if (!download_) {
       GPUJOB_ASSIGN_OR_RETURN(download_, Begin(call_.caller()));
     }
-    return download_->ReadChunk(*response_.mutable_data());
+    return download_->ReadChunk(*next_.mutable_data());
   }
 
   Backend backend_;
   Call call_;
   const v1::DownloadRequest& request_;
-  v1::DownloadResponse response_;
+  std::atomic<int> under_way_ = 1;
+  bool was_written_ = true;
+  absl::Status loading_;
+  v1::DownloadResponse outgoing_;
+  v1::DownloadResponse next_;
   std::optional<jobs::BlobDesk::Download> download_;
 };
 

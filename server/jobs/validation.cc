@@ -13,7 +13,7 @@
 #include <string_view>
 #include <utility>
 
-#include "common/digest.h"
+#include "common/blob_digest.h"
 #include "common/element_type.h"
 #include "common/status.h"
 #include "common/text.h"
@@ -233,8 +233,9 @@ absl::Status Validate(const v1::JobSpec& spec, const v1::NodeLimits& limits) {
 
 absl::Status ValidateDigest(std::string_view digest) {
   if (IsDigest(digest)) return absl::OkStatus();
-  return Invalid("the digest {} is not a SHA-256 in 64 lower-case hexadecimal digits",
-                 Quoted(digest));
+  return Invalid(
+      "the digest {} is not a SHA-256 in 64 lower-case hexadecimal digits, alone or after `tree_`",
+      Quoted(digest));
 }
 
 absl::Status Validate(const v1::Blob& blob, const v1::NodeLimits& limits) {

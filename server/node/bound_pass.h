@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "common/blob_digest.h"
 #include "gpujob/internal/worker.pb.h"
 #include "server/findings/finding.h"
 #include "server/node/compiled.h"
@@ -39,6 +40,8 @@ struct BoundPass {
   // As internal::Pass::gpu_memory_bytes.
   uint64_t memory_limit = 0;
   uint64_t host_memory_bytes = 0;
+  // Of the large blobs that it makes.
+  DigestForm digest_form = DigestForm::kPlain;
 };
 
 }  // namespace gpujob::node

@@ -160,9 +160,8 @@ class Execution : public std::enable_shared_from_this<Execution> {
     if (printer_.cut(Stream::kOut)) result_.set_stdout_cut(true);
     if (printer_.cut(Stream::kErr)) result_.set_stderr_cut(true);
     Settle(pass_->terms, result_);
-    WithFiles(
-        [this] { return files_.Publish(pass_->request, pass_->user, services_.storage, result_); },
-        std::bind_front(&Execution::OnPublished, shared_from_this(), os::Clock::now()));
+    WithFiles([this] { return files_.Publish(*pass_, services_.storage, result_); },
+              std::bind_front(&Execution::OnPublished, shared_from_this(), os::Clock::now()));
   }
 
   void OnPublished(os::Clock::time_point since, const absl::Status& status) {

@@ -75,14 +75,14 @@ void LeaveBehind(const std::string& why, internal::PassResult& result) {
   finding.set_hint("narrow --output, or let the job compress its files");
 }
 
-absl::Status PublishArtifacts(const std::string& user, store::BlobStore& blobs, store::Claim& room,
+absl::Status PublishArtifacts(const BoundPass& pass, store::BlobStore& blobs, store::Claim& room,
                               internal::PassResult& result) {
   for (v1::Artifact& artifact : *result.mutable_artifacts()) {
     if (!IsLarge(artifact)) continue;
     GPUJOB_ASSIGN_OR_RETURN(UniqueFd draft, blobs.CreateDraft());
     GPUJOB_RETURN_IF_ERROR(WriteAt(draft.get(), 0, artifact.content().data()));
     GPUJOB_ASSIGN_OR_RETURN(*artifact.mutable_content()->mutable_blob(),
-                            blobs.Publish(user, std::move(draft), room));
+                            blobs.Publish(pass.user, std::move(draft), room, pass.digest_form));
   }
   return absl::OkStatus();
 }
@@ -147,30 +147,32 @@ std::vector<int> PassFiles::Descriptors() const {
   return fds;
 }
 
-absl::Status PassFiles::Publish(const internal::ExecuteRequest& request, const std::string& user,
-                                store::Storage& storage, internal::PassResult& result) {
+absl::Status PassFiles::Publish(const BoundPass& pass, store::Storage& storage,
+                                internal::PassResult& result) {
+  const internal::ExecuteRequest& request = pass.request;
   store::BlobStore& blobs = storage.blobs();
-  GPUJOB_RETURN_IF_ERROR(PublishOutputs(request.plan(), user, blobs, result));
+  GPUJOB_RETURN_IF_ERROR(PublishOutputs(pass, blobs, result));
   TakeSnapshot(request, result);
   room_.reset();
   if (packs_) GPUJOB_RETURN_IF_ERROR(ProcessFiles::Check(request.process(), result));
   const uint64_t bytes = RoomFor(result.files()) + RoomFor(result.artifacts());
   if (bytes == 0) return absl::OkStatus();
 
-  const std::shared_ptr<store::Claim> room = storage.NewClaim(user);
-  const absl::Status reserved = storage.Reserve(user, bytes, kResults, *room);
+  const std::shared_ptr<store::Claim> room = storage.NewClaim(pass.user);
+  const absl::Status reserved = storage.Reserve(pass.user, bytes, kResults, *room);
   if (absl::IsOutOfRange(reserved)) {
     LeaveBehind(Message(reserved), result);
     return absl::OkStatus();
   }
   GPUJOB_RETURN_IF_ERROR(Annotate(reserved, "the job's outputs"));
-  if (packs_) GPUJOB_RETURN_IF_ERROR(packs_->Publish(user, blobs, *room, result));
-  return PublishArtifacts(user, blobs, *room, result);
+  if (packs_) GPUJOB_RETURN_IF_ERROR(packs_->Publish(pass, blobs, *room, result));
+  return PublishArtifacts(pass, blobs, *room, result);
 }
 
-absl::Status PassFiles::PublishOutputs(const internal::Plan& plan, const std::string& user,
-                                       store::BlobStore& blobs, internal::PassResult& result) {
+absl::Status PassFiles::PublishOutputs(const BoundPass& pass, store::BlobStore& blobs,
+                                       internal::PassResult& result) {
   if (result.outputs().empty()) return absl::OkStatus();
+  const internal::Plan& plan = pass.request.plan();
   const auto wrong = [] { return absl::InternalError("the worker's outputs do not fit the job"); };
   if (result.outputs_size() != plan.outputs_size()) return wrong();
 
@@ -188,8 +190,9 @@ absl::Status PassFiles::PublishOutputs(const internal::Plan& plan, const std::st
     } else {
       GPUJOB_ASSIGN_OR_RETURN(const uint64_t size, FileSize(draft->get()));
       if (size != buffer.size()) return wrong();
-      GPUJOB_ASSIGN_OR_RETURN(*array.mutable_content()->mutable_blob(),
-                              blobs.Publish(user, std::move(*draft++), *room_));
+      GPUJOB_ASSIGN_OR_RETURN(
+          *array.mutable_content()->mutable_blob(),
+          blobs.Publish(pass.user, std::move(*draft++), *room_, pass.digest_form));
     }
     *result.mutable_outputs(i) = std::move(output);
   }

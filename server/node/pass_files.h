@@ -9,6 +9,7 @@
 #include "common/file.h"
 #include "gpujob/internal/pass.pb.h"
 #include "gpujob/internal/plan.pb.h"
+#include "server/node/bound_pass.h"
 #include "server/node/process_files.h"
 #include "server/store/storage.h"
 
@@ -32,12 +33,12 @@ class PassFiles {
   // Completes the outputs of a worker's result from the plan, checks their sizes, and makes blobs
   // of those in files and of large artifacts. A program's files and the artifacts are weighed only
   // now. If the user's limit leaves them no room, they are left out and the result says so.
-  absl::Status Publish(const internal::ExecuteRequest& request, const std::string& user,
-                       store::Storage& storage, internal::PassResult& result);
+  absl::Status Publish(const BoundPass& pass, store::Storage& storage,
+                       internal::PassResult& result);
 
  private:
-  absl::Status PublishOutputs(const internal::Plan& plan, const std::string& user,
-                              store::BlobStore& blobs, internal::PassResult& result);
+  absl::Status PublishOutputs(const BoundPass& pass, store::BlobStore& blobs,
+                              internal::PassResult& result);
 
   std::shared_ptr<store::Claim> room_;
   std::vector<UniqueFd> inputs_;

@@ -163,6 +163,7 @@ absl::StatusOr<std::shared_ptr<const BoundPass>> BindPass(
   if (!result.rejection().empty() || findings::HasError(result.findings())) return nullptr;
 
   auto bound = std::make_shared<BoundPass>();
+  if (pass.spec().tree_digests()) bound->digest_form = DigestForm::kTree;
   bound->user = pass.user();
   bound->terms = TermsOf(pass, device);
   bound->memory_limit = pass.gpu_memory_bytes();

@@ -44,14 +44,15 @@ absl::StatusOr<ProcessFiles> ProcessFiles::Open(const internal::ProcessPlan& pla
   return files;
 }
 
-absl::Status ProcessFiles::Publish(const std::string& user, store::BlobStore& blobs,
+absl::Status ProcessFiles::Publish(const BoundPass& pass, store::BlobStore& blobs,
                                    store::Claim& room, internal::PassResult& result) const {
   os::Pack pack(outputs_.get());
   const auto publish = [&](v1::Content& content) -> absl::Status {
     if (!content.has_blob()) return absl::OkStatus();
     GPUJOB_ASSIGN_OR_RETURN(UniqueFd draft, blobs.CreateDraft());
     GPUJOB_RETURN_IF_ERROR(pack.Take(draft.get(), content.blob().size()));
-    GPUJOB_ASSIGN_OR_RETURN(*content.mutable_blob(), blobs.Publish(user, std::move(draft), room));
+    GPUJOB_ASSIGN_OR_RETURN(*content.mutable_blob(),
+                            blobs.Publish(pass.user, std::move(draft), room, pass.digest_form));
     return absl::OkStatus();
   };
   for (v1::OutputFile& file : *result.mutable_files()) {

@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "gpujob/internal/pass.pb.h"
 #include "gpujob/internal/worker.pb.h"
+#include "server/node/bound_pass.h"
 #include "server/store/blob_store.h"
 
 namespace gpujob::node {
@@ -24,7 +25,7 @@ class ProcessFiles {
   static absl::Status Check(const internal::ProcessPlan& plan, const internal::PassResult& result);
 
   // Makes blobs of what is in the pack.
-  absl::Status Publish(const std::string& user, store::BlobStore& blobs, store::Claim& room,
+  absl::Status Publish(const BoundPass& pass, store::BlobStore& blobs, store::Claim& room,
                        internal::PassResult& result) const;
 
  private:

@@ -14,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "common/status.h"
+#include "server/os/write_behind.h"
 #include "server/store/disk.h"
 
 namespace gpujob::store {
@@ -112,7 +113,7 @@ uint64_t BlobStore::ReceivedBytes(std::string_view user, const v1::Blob& blob) c
 absl::StatusOr<UniqueFd> BlobStore::Read(std::string_view user, const v1::Blob& blob) const {
   if (!Has(user, blob)) {
     return absl::NotFoundError(
-        fmt::format("the server has no blob {:.64} of {} bytes; it may have expired", blob.digest(),
+        fmt::format("the server has no blob {:.69} of {} bytes; it may have expired", blob.digest(),
                     blob.size()));
   }
   return OpenFile(ShelfOf(user).PathOf(blob), O_RDONLY);
@@ -127,13 +128,14 @@ absl::StatusOr<UniqueFd> BlobStore::CreateDraft() const {
   return std::move(draft.fd);
 }
 
-absl::StatusOr<v1::Blob> BlobStore::Publish(std::string_view user, UniqueFd draft, Claim& room) {
+absl::StatusOr<v1::Blob> BlobStore::Publish(std::string_view user, UniqueFd draft, Claim& room,
+                                            DigestForm if_large) {
   GPUJOB_ASSIGN_OR_RETURN(const uint64_t size, FileSize(draft.get()));
-  StartWriteBack(draft.get(), 0, size);
-  Hasher hasher;
-  GPUJOB_RETURN_IF_ERROR(HashPrefix(draft.get(), size, hasher));
+  os::WriteBehind write_behind(draft.get());
+  write_behind.Follow(size);
   v1::Blob blob;
-  blob.set_digest(hasher.Finish());
+  GPUJOB_ASSIGN_OR_RETURN(*blob.mutable_digest(),
+                          BlobDigestOf(FormForSize(size, if_large), size, draft.get()));
   blob.set_size(size);
 
   Shelf& shelf = ShelfOf(user);

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/blob_digest.h"
 #include "common/file.h"
 #include "gpujob/v1/content.pb.h"
 #include "server/store/shelf.h"
@@ -32,7 +33,8 @@ class BlobStore {
 
   // Makes a draft the user's blob, and promises it. Durable on return. Publishing the same bytes
   // again is harmless. The blob takes the place of as much of the `room` that was set aside for it.
-  absl::StatusOr<v1::Blob> Publish(std::string_view user, UniqueFd draft, Claim& room);
+  absl::StatusOr<v1::Blob> Publish(std::string_view user, UniqueFd draft, Claim& room,
+                                   DigestForm if_large = DigestForm::kPlain);
 
   bool Has(std::string_view user, const v1::Blob& blob) const { return ShelfOf(user).Has(blob); }
 

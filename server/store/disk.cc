@@ -60,17 +60,6 @@ absl::Status ForEachChunk(int fd, uint64_t size,
   return absl::OkStatus();
 }
 
-absl::Status HashPrefix(int fd, uint64_t size, Hasher& hasher) {
-  return ForEachChunk(fd, size, [&](std::string_view chunk) {
-    hasher.Add(chunk);
-    return absl::OkStatus();
-  });
-}
-
-void StartWriteBack(int fd, uint64_t offset, uint64_t size) {
-  sync_file_range(fd, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
-}
-
 absl::Status WriteDurably(const std::filesystem::path& path, std::string_view bytes) {
   const std::filesystem::path draft = path.native() + ".new";
   GPUJOB_ASSIGN_OR_RETURN(const UniqueFd file, OpenFile(draft, O_WRONLY | O_CREAT | O_TRUNC));

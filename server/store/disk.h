@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "common/digest.h"
 
 // Steps with large files, and those that make a change survive a loss of power.
 namespace gpujob::store {
@@ -25,12 +24,8 @@ absl::Status RenameDurably(int fd, const std::filesystem::path& from,
 // Creates or replaces the file, all at once.
 absl::Status WriteDurably(const std::filesystem::path& path, std::string_view bytes);
 
-// Lets the disk work meanwhile, so that a later Sync finds little left to do.
-void StartWriteBack(int fd, uint64_t offset, uint64_t size);
-
-// These read the first `size` bytes of the file.
+// Reads the first `size` bytes of the file.
 absl::Status ForEachChunk(int fd, uint64_t size,
                           const std::function<absl::Status(std::string_view)>& take);
-absl::Status HashPrefix(int fd, uint64_t size, Hasher& hasher);
 
 }  // namespace gpujob::store

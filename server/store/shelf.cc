@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "absl/strings/numbers.h"
-#include "common/digest.h"
+#include "common/blob_digest.h"
 #include "common/status.h"
 
 namespace gpujob::store {

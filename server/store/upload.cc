@@ -22,7 +22,11 @@ absl::Status NotOurTurn() {
 }  // namespace
 
 Upload::Upload(Shelf& shelf, std::shared_ptr<Turn> turn, v1::Blob blob)
-    : shelf_(shelf), turn_(std::move(turn)), blob_(std::move(blob)), claim_(shelf.account()) {}
+    : shelf_(shelf),
+      turn_(std::move(turn)),
+      blob_(std::move(blob)),
+      claim_(shelf.account()),
+      hasher_(FormOf(blob_.digest())) {}
 
 Upload::~Upload() {
   if (!had_turn_) return;
@@ -63,7 +67,11 @@ absl::Status Upload::Resume(uint64_t offset) {
   }
   if (ftruncate(part_.get(), static_cast<off_t>(offset)) != 0) return ErrnoError("resuming");
   received_ = offset;
-  return HashPrefix(part_.get(), offset, hasher_);
+  write_behind_.emplace(part_.get());
+  return ForEachChunk(part_.get(), offset, [this](std::string_view chunk) {
+    hasher_.Add(chunk);
+    return absl::OkStatus();
+  });
 }
 
 absl::Status Upload::Append(std::string_view bytes) {
@@ -84,9 +92,9 @@ absl::Status Upload::Write(std::string_view bytes) {
     return Drop(fmt::format("more than its {} bytes arrived", blob_.size()));
   }
   GPUJOB_RETURN_IF_ERROR(WriteAt(part_.get(), received_, bytes));
-  StartWriteBack(part_.get(), received_, bytes.size());
   hasher_.Add(bytes);
   received_ += bytes.size();
+  write_behind_->Follow(received_);
   return received_ == blob_.size() ? Complete() : absl::OkStatus();
 }
 
@@ -94,6 +102,7 @@ absl::Status Upload::Complete() {
   if (const std::string digest = hasher_.Finish(); digest != blob_.digest()) {
     return Drop(fmt::format("its bytes have the digest {}; did the file change?", digest));
   }
+  write_behind_.reset();
   const UniqueFd part = std::move(part_);
   const std::filesystem::path path = shelf_.PathOf(blob_);
   GPUJOB_RETURN_IF_ERROR(Sync(part.get()));
@@ -108,6 +117,7 @@ absl::Status Upload::Complete() {
 }
 
 absl::Status Upload::Drop(std::string_view why) {
+  write_behind_.reset();
   const UniqueFd part = std::move(part_);
   received_ = 0;
   return shelf_.Change(blob_, [&] {

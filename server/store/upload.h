@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "common/digest.h"
+#include "common/blob_digest.h"
 #include "common/file.h"
+#include "server/os/write_behind.h"
 #include "server/store/shelf.h"
 
 namespace gpujob::store {
@@ -53,7 +55,8 @@ class Upload {
   v1::Blob blob_;
   Claim claim_;
   UniqueFd part_;  // Closed once the blob is stored or dropped.
-  Hasher hasher_;
+  std::optional<os::WriteBehind> write_behind_;
+  BlobHasher hasher_;
   uint64_t received_ = 0;
   bool had_turn_ = false;
   bool stored_ = false;

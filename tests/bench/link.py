@@ -29,6 +29,8 @@ def bare_exchange(lab: Lab, link: SlowLink) -> None:
     """TCP, TLS, and the first words of HTTP/2, which the server answers with its own."""
     context = ssl.create_default_context(cafile=lab.folder / "state/certificate.pem")
     context.set_alpn_protocols(["h2"])
+    # The only curve that gRPC 1.51 takes. Offering another first would cost a round trip.
+    context.set_ecdh_curve("prime256v1")
     host, _, port = link.address.partition(":")
     with context.wrap_socket(socket.socket(), server_hostname=host) as secure:
         secure.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

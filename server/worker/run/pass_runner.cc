@@ -5,6 +5,7 @@
 
 #include "common/status.h"
 #include "server/findings/checks.h"
+#include "server/os/write_behind.h"
 #include "server/worker/run/changes.h"
 #include "server/worker/run/expectations.h"
 #include "server/worker/run/launcher.h"
@@ -21,8 +22,12 @@ absl::Status Download(Run& run, const JobFiles& files) {
   for (int i = 0; i < run.plan().outputs_size(); ++i) {
     const UniqueFd& file = files.outputs[i];
     v1::Content& content = *run.result.add_outputs()->mutable_array()->mutable_content();
+    os::WriteBehind write_behind(file.get());
     const auto keep = [&](uint64_t offset, std::string_view bytes) {
-      if (file) return WriteAt(file.get(), offset, bytes);
+      if (file) {
+        write_behind.Follow(offset);
+        return WriteAt(file.get(), offset, bytes);
+      }
       content.mutable_data()->append(bytes);
       return absl::OkStatus();
     };

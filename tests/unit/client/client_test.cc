@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/digest.h"
+#include "common/blob_digest.h"
 #include "tests/unit/client/fake_server.h"
 #include "tests/unit/client/in_temp_folder.h"
 
@@ -178,6 +178,17 @@ TEST_F(ClientTest, ABrokenDownloadResumes) {
   server_.behaviour().bytes_per_stream = 200'000;
   const std::string bytes = VariedBytes(kMiB);
   EXPECT_EQ(DigestOf(Must(Connect().Read(server_.Store(bytes)))), DigestOf(bytes));
+}
+
+TEST_F(ClientTest, ALargeBlobIsATreeAndOneWrongByteOfItShows) {
+  const std::string bytes(kLeastTreeBytes + 1, 'a');
+  const Client client = Connect();
+  v1::Content content;
+  *content.mutable_blob() = Must(client.Upload(bytes));
+  EXPECT_EQ(FormOf(content.blob().digest()), DigestForm::kTree);
+  EXPECT_TRUE(Must(client.Read(content)) == bytes);
+  server_.records().blobs.at(content.blob().digest())[5 * kLeafBytes] = 'b';
+  EXPECT_TRUE(absl::IsDataLoss(client.Read(content).status()));
 }
 
 TEST_F(ClientTest, ADamagedDownloadLeavesTheOldFile) {

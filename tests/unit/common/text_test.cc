@@ -48,8 +48,6 @@ TEST(Text, OnlyACloseWordIsSuggested) {
 
 TEST(Digest, IsSha256) {
   EXPECT_EQ(DigestOf("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  EXPECT_TRUE(IsDigest(DigestOf("")));
-  EXPECT_FALSE(IsDigest("../" + DigestOf("").substr(3)));
 }
 
 }  // namespace

@@ -73,6 +73,23 @@ TEST_F(Blobs, AreDroppedWhenTheBytesAreOthers) {
   EXPECT_EQ(store_->ReceivedBytes("ada", blob_), 0);
 }
 
+TEST_F(Blobs, OfTheTreeFormResumeWithinALeafAndAreDroppedForOneWrongByte) {
+  std::string bytes(3 * kLeafBytes, 'a');
+  v1::Blob blob = NameOf(bytes);
+  const std::string leaf = DigestOf(bytes.substr(0, kLeafBytes));
+  blob.set_digest("tree_" + DigestOf(leaf + leaf + leaf));
+  constexpr uint64_t kCut = kLeafBytes + 5;
+  const auto send = [&] {
+    EXPECT_THAT(Send("ada", blob, 0, bytes.substr(0, kCut)), IsOk());
+    return Send("ada", blob, store_->ReceivedBytes("ada", blob), bytes.substr(kCut));
+  };
+  bytes.back() = 'b';
+  EXPECT_THAT(send(), FailsWith("did the file change?"));
+  bytes.back() = 'a';
+  EXPECT_THAT(send(), IsOk());
+  EXPECT_TRUE(Fetch("ada", blob) == bytes);
+}
+
 TEST_F(Blobs, HaveOneUploadAtATimeForEachUser) {
   const auto open = Must(store_->BeginUpload("ada", blob_, 0));
   EXPECT_EQ(Send("ada", blob_, 0, "abcdef").code(), absl::StatusCode::kAborted);
