@@ -70,6 +70,10 @@ def test_it_waits_at_the_users_limits():
         client.submit(SPIN, **ENDLESS)  # It takes one of the three places.
         assert [r["out"].item() for r in client.map(storing(range(50)), **ONE)] == list(range(50))
 
+        arrays = [np.full(500_000, value, np.float32) for value in range(12)]  # More than 8 calls.
+        source = f"__global__ void k({', '.join(f'float* x{i}' for i in range(12))}) {{}}"
+        next(client.map([source], block=1, args=arrays, outputs=[])).raise_for_errors()
+
 
 def test_the_bar_shows_only_where_it_is_watched_or_asked_for(client, capsys):
     jobs = list(storing([1, 2, 0.5]))

@@ -59,20 +59,23 @@ class Failure:
 
     @property
     def is_too_hasty(self) -> bool:
-        return self.code == StatusCode.OUT_OF_RANGE and "calls_per_second" in self.message
+        """The user is at a limit on calls, which says nothing of this one's request."""
+        return self._is_at("calls_per_second", "open_calls")
 
     @property
     def lacks_room(self) -> bool:
         """The user is at a limit that lifts as their other jobs end."""
-        limits = ("queued_jobs", "unfinished_spec_bytes", "open_calls")
-        return self.code == StatusCode.OUT_OF_RANGE and any(name in self.message for name in limits)
+        return self._is_at("queued_jobs", "unfinished_spec_bytes")
 
     @property
     def is_passing(self) -> bool:
-        return self.code in _PASSING or self.is_too_hasty
+        return self.code in _PASSING
 
     def error(self) -> Error:
         return _ERRORS.get(self.code, ServiceError)(printable(self.message))
+
+    def _is_at(self, *limits: str) -> bool:
+        return self.code == StatusCode.OUT_OF_RANGE and any(name in self.message for name in limits)
 
 
 def plain_cause(message: str) -> str:
