@@ -88,3 +88,10 @@ def test_a_mistake_in_the_call_itself_is_raised_at_once(client):
         client.map(STORE)
     with pytest.raises(TypeError, match="did you mean `block`"):
         client.map([STORE], blok=1)
+
+
+def test_a_closed_client_is_no_verdict_on_the_jobs(daemon):
+    with gpujob.Client(daemon.address) as client:
+        results = client.map(storing([1]), **ONE)
+    with pytest.raises(gpujob.Error, match="has been closed"):
+        next(results)

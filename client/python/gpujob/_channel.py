@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 
 from . import _credential
 from ._address import Address
-from ._errors import RequestError
+from ._errors import Error, RequestError
 from ._tunnel import Tunnel
 from .v1.account_service_pb2 import Credential
 
@@ -96,7 +96,7 @@ class Channel:
 
     def _open(self) -> grpc.Channel:
         if self._closed:
-            raise RequestError("the client has been closed")
+            raise Error("the client has been closed")
         if self._grpc:
             return self._grpc
         direct = bool(self.tunnel) or self.address.is_local
