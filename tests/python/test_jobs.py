@@ -48,7 +48,7 @@ def outcomes():
         ("gpujob.run(spin)", 1, "CANCELLED"),
         ("job = gpujob.submit(spin); job.result()", 1, "CANCELLED"),
         ("list(gpujob.map([spin] * 100, concurrency=6))", 6, "CANCELLED"),
-        ("kept = gpujob.map([None, spin, spin]); next(kept); time.sleep(300)", 2, "CANCELLED"),
+        ("kept = gpujob.map([None, spin]); next(kept); time.sleep(300)", 1, "CANCELLED"),
         ("gpujob.get(gpujob.submit(spin).id).result()", 1, "OUTCOME_UNSPECIFIED"),
     ],
     ids=["run", "submit", "map", "outside-map", "get"],

@@ -6,7 +6,7 @@ import gpujob
 import judging
 import numpy as np
 import pytest
-from gpujobd import Daemon
+from gpujobd import Daemon, wait_for
 from samples import ENDLESS, SPIN, STORE
 
 ONE = {"block": 1, "args": {"out": "out:1"}}
@@ -52,6 +52,17 @@ def test_jobs_are_taken_only_as_there_is_room(client):
     assert next(results).outcome == "TIMED_OUT"
     results.close()
     assert 1 < next(numbers) < 16
+
+
+def test_results_keep_up_with_a_slow_generator(client):
+    def jobs(numbers):
+        for job in storing(numbers):
+            yield job
+            wait_for("the job to end", lambda: not client.describe().usage.unfinished_jobs)
+
+    numbers = itertools.count()
+    assert next(client.map(jobs(numbers), concurrency=64, **ONE)).ok
+    assert next(numbers) < 64
 
 
 def test_a_generator_may_reuse_its_array(client):

@@ -47,25 +47,33 @@ class Batch:
         try:
             progress.draw()
             while True:
-                while self._has_room(len(ready)) and (job := next(waiting, None)):
+                while not self._ended.empty():
+                    self._collect(ready, progress)
+                # One job, then one result: either may keep the caller's code busy for long.
+                job = next(waiting, None) if self._has_room(len(ready)) else None
+                if job:
                     self._start(*job)
                 turn = given if ordered else next(iter(ready), -1)
-                if turn in ready and self._ended.empty():
+                if turn in ready:
                     given += 1
                     yield ready.pop(turn)
-                elif self._under_way:
-                    index, result = self._ended.get()
-                    del self._under_way[index]
-                    if isinstance(result, Exception):
-                        raise result
-                    ready[index] = result
-                    progress.count(result)
-                else:
+                elif not self._under_way:
                     return
+                elif not job:
+                    self._collect(ready, progress)
         finally:
             atexit.unregister(self._cancel)
             self._cancel()
             progress.close()
+
+    def _collect(self, ready: dict[int, Result], progress: Progress) -> None:
+        """Waits for a job to end."""
+        index, result = self._ended.get()
+        del self._under_way[index]
+        if isinstance(result, Exception):
+            raise result
+        ready[index] = result
+        progress.count(result)
 
     def _has_room(self, ready: int) -> bool:
         busy = len(self._under_way)
