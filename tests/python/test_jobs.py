@@ -7,7 +7,7 @@ import sys
 
 import gpujob
 import pytest
-from gpujobd import KERNELS, PATIENCE, wait_for
+from gpujobd import KERNELS, PATIENCE, Daemon, wait_for
 from samples import ENDLESS, SPIN, output_of
 
 START = f"import gpujob, time; spin = gpujob.Spec({str(SPIN)!r}, **{ENDLESS})\n"
@@ -70,3 +70,16 @@ def test_an_interrupt_cancels_the_jobs_that_the_call_started(
             script.kill()
             for job in json.loads(output_of("gpujob", "ls", "--json"))["jobs"]:
                 subprocess.run(["gpujob", "cancel", job["id"]], capture_output=True, check=False)
+
+
+def test_an_interrupt_does_not_wait_long_for_a_silent_server(caplog):
+    with Daemon() as daemon, gpujob.Client(daemon.address) as client:
+        job = client.submit(SPIN, **ENDLESS)
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            assert not job._stream.abandon(timeout=0.1)
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+    assert f"job {job.id} may still be running" in caplog.text
+    assert "no answer" in caplog.text
+    assert "trying again" not in caplog.text

@@ -21,6 +21,8 @@ from .v1 import job_pb2
 # In order, results wait behind a slow job. No more jobs start once this many times the concurrency
 # are waiting or under way.
 _LOOKAHEAD = 8
+# Once the server has left one request to cancel unanswered, the rest get only this long each.
+_SECONDS_TO_SEND = 0.1
 
 
 class Batch:
@@ -114,12 +116,13 @@ class Batch:
     def _cancel(self) -> None:
         """A job that has no id yet is cancelled by its own thread, as soon as it gets one."""
         self._stop.set()
-        deadline = time.monotonic() + CANCEL_PATIENCE
+        timeout: float = CANCEL_PATIENCE
         sent = list(filter(None, self._under_way.values()))
         # The newest first, or each would start as an older one makes way.
         for stream, thread in reversed(sent):
-            if stream.job_id and thread.is_alive():
-                stream.abandon(deadline - time.monotonic())
+            if stream.job_id and thread.is_alive() and not stream.abandon(timeout):
+                timeout = _SECONDS_TO_SEND
+        deadline = time.monotonic() + timeout
         for _, thread in sent:
             with contextlib.suppress(RuntimeError):  # It was interrupted as it started.
                 thread.join(max(deadline - time.monotonic(), 0))

@@ -46,7 +46,9 @@ class Connection:
         while True:
             call = self.channel.unary(method, request, response)
             try:
-                answer: Response = call.result()
+                answer: Response = call.result(retry.seconds_left())
+            except grpc.FutureTimeoutError:
+                failure = Failure(grpc.StatusCode.UNAVAILABLE, "timed out")
             except grpc.RpcError as error:
                 failure = Failure.of(error)
             else:

@@ -1,7 +1,7 @@
 """A job that runs while its caller does something else."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -59,21 +59,16 @@ class Job:
     def events(self) -> Iterator[Event]:
         """Yields each as it happens, from the job's first to "finished"."""
         with self._guard():
-            for event in self._stream.events():
-                if event.HasField("finished"):
-                    self._result = self._result or Result(event.finished, self._origin)
-                if known := _translate(event):
-                    yield known
+            yield from self._read()
 
     def result(self) -> Result:
         """Waits for the job to end."""
-        while self._result is None:
-            for _ in self.events():
-                pass
-        return self._result
+        return self._follow(lambda _: None)
 
     def done(self) -> bool:
         """Whether it has ended. It does not wait."""
+        if self._result:
+            return True
         request = GetRequest(job_id=self.id)
         job = self._origin.connection.call("JobService/Get", request, GetResponse).job
         return job.phase == job_pb2.FINISHED
@@ -85,3 +80,18 @@ class Job:
 
     def __repr__(self) -> str:
         return f"<gpujob.Job {self.id}>"
+
+    def _follow(self, show: Callable[[Event], None]) -> Result:
+        """Unlike a loop over `events`, it also sees an interrupt that falls between two of them."""
+        with self._guard():
+            while self._result is None:
+                for event in self._read():
+                    show(event)
+        return self._result
+
+    def _read(self) -> Iterator[Event]:
+        for event in self._stream.events():
+            if event.HasField("finished"):
+                self._result = self._result or Result(event.finished, self._origin)
+            if known := _translate(event):
+                yield known

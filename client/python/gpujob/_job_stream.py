@@ -32,7 +32,7 @@ class JobStream:
     def submit(self, retry: Retry | None = None) -> None:
         request = service.SubmitRequest(spec=self._spec, request_id=self._request_id)
         answer = self._connection.call("JobService/Submit", request, service.SubmitResponse, retry)
-        self.job_id = answer.job.id
+        self.job_id, self._spec = answer.job.id, None  # A caller may keep thousands of these.
 
     def events(self, retry: Retry | None = None) -> Iterator[job_pb2.Event]:
         """From the first to the one that has the finished job."""
@@ -64,9 +64,10 @@ class JobStream:
             "JobService/Cancel", request, service.CancelResponse, retry
         ).job
 
-    def abandon(self, patience: float = CANCEL_PATIENCE) -> None:
-        """Cancels the job, if there is one, for a caller that is on its way out."""
-        retry = Retry(self._connection, patience)
+    def abandon(self, timeout: float = CANCEL_PATIENCE) -> bool:
+        """Cancels the job, if there is one, for a caller that is on its way out. Returns whether
+        the server answered in time."""
+        retry = Retry(self._connection, timeout=timeout)
         try:
             if not self.job_id:
                 # The request may have arrived although its answer did not. Repeating it names
@@ -79,6 +80,8 @@ class JobStream:
             if self._connection.reached:
                 job = f"job {self.job_id}" if self.job_id else "the job"
                 logging.getLogger("gpujob").warning("%s may still be running: %s", job, error)
+            return False
+        return True
 
     @contextlib.contextmanager
     def cancelled_by_interrupt(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from ._errors import Error, RequestError
+from ._job import Event
 from ._result import Result
 from ._terminal import printable
 
@@ -65,13 +66,11 @@ def _run_cell(cell: str, options: dict[str, Any]) -> Result:
     usual = {"filename": "cell.cu", "include_dirs": ["."]}
     # The empty line stands for the magic's, so that lines have the cell's own numbers.
     job = client.submit("\n" + cell, **usual | options)
-    for event in job.events():
-        try:
-            if event.kind in ("stdout", "stderr"):
-                print(printable(event.text), end="", file=getattr(sys, event.kind), flush=True)
-        except KeyboardInterrupt:
-            job.cancel()
-            raise
-    result: Result = job.result()
+    result: Result = job._follow(_show)
     result._was_printed = True
     return result
+
+
+def _show(event: Event) -> None:
+    if event.kind in ("stdout", "stderr"):
+        print(printable(event.text), end="", file=getattr(sys, event.kind), flush=True)

@@ -19,18 +19,22 @@ class Retry:
     def __init__(
         self,
         connection: "Connection",
-        patience: float | None = None,
         *,
+        timeout: float | None = None,
         stop: threading.Event | None = None,
         wait_for_room: bool = False,
     ) -> None:
+        """`timeout` bounds a unary call with all its attempts, even if the server is silent."""
         self._connection = connection
-        self._patience = connection.patience if patience is None else patience
+        self._deadline = None if timeout is None else time.monotonic() + timeout
         self._stop = stop or threading.Event()
         self._wait_for_room = wait_for_room
         self._attempt_began = time.monotonic()
         self._first_failure: float | None = None
         self._failures = 0
+
+    def seconds_left(self) -> float | None:
+        return None if self._deadline is None else max(self._deadline - time.monotonic(), 0)
 
     def note_progress(self) -> None:
         """The call got further than before, which renews its patience."""
@@ -41,6 +45,8 @@ class Retry:
 
     def after(self, failure: Failure) -> None:
         """Waits and returns if the call should try again. Otherwise raises what ends it."""
+        if self.seconds_left() == 0:
+            raise UnreachableError(self._describe(failure))
         if failure.was_reset:
             return
         if not failure.never_connected:
@@ -64,7 +70,7 @@ class Retry:
             # A job may be silent for hours. A stream that stood is not part of the last outage.
             self.note_progress()
         self._first_failure = self._first_failure or now
-        if not connection.reached or now - self._first_failure >= self._patience:
+        if not connection.reached or now - self._first_failure >= connection.patience:
             raise UnreachableError(self._describe(failure))
         if connection.is_private and failure.never_connected:
             connection.channel.reset(_local_daemon.ensure_running())
