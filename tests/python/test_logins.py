@@ -9,6 +9,7 @@ import socket
 import socketserver
 import stat
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import gpujob
@@ -58,6 +59,13 @@ def test_the_commands_logins_and_variables_serve_here(lab, monkeypatch):
     assert gpujob.Client("one").describe().user == "first"
     with pytest.raises(gpujob.RequestError, match=r"no.* named `three`; you have one, two"):
         gpujob.Client("three").describe()
+
+
+def test_logins_at_the_same_time_are_all_kept(lab):
+    token, names = lab.token("busy"), [f"lab{number}" for number in range(8)]
+    with ThreadPoolExecutor(len(names)) as pool:
+        list(pool.map(lambda name: gpujob.login(token, name=name), names))
+    assert re.findall(r"(?m)^lab\d", output_of("gpujob", "servers")) == names
 
 
 def test_large_arrays_cross_tls_until_the_token_is_revoked(lab):

@@ -60,8 +60,8 @@ def test_a_token_survives_wrapping_but_not_cutting(address, secret, data):
 @seeded
 @given(st.dictionaries(st.text(), st.builds(Login, st.text(min_size=1), st.text(), st.text())))
 def test_logins_are_read_as_they_were_written(servers):
-    logins = Logins(Logins.read().file, next(iter(servers), ""), servers)
-    logins.write()
+    with Logins.edit() as logins:
+        logins.usual, logins.servers = next(iter(servers), ""), servers
     assert Logins.read() == logins
 
 

@@ -17,8 +17,8 @@ def join(text: str, address: str | None, name: str | None) -> str:
     """Keeps a login for an invite or a token, makes it the default, and returns the user."""
     is_token = _credential.claims_to_be("token", text)
     server = _credential.parse("token" if is_token else "invite", text)
-    # An invite must not be spent on a token that cannot be kept.
-    Logins.read().write()
+    with Logins.edit():
+        pass  # An invite must not be spent on a token that cannot be kept.
 
     request = JoinRequest(
         invite_secret=server.secret, token_secret=secrets.token_bytes(_SECRET_BYTES)
@@ -32,10 +32,9 @@ def join(text: str, address: str | None, name: str | None) -> str:
         else:
             user = connection.call("AccountService/Join", request, JoinResponse).user
 
-    logins = Logins.read()
-    logins.usual = name or _name_for(server, logins)
-    logins.servers[logins.usual] = Login(login.address, user, login.token)
-    logins.write()
+    with Logins.edit() as logins:
+        logins.usual = name or _name_for(server, logins)
+        logins.servers[logins.usual] = Login(login.address, user, login.token)
     for variable in filter(os.environ.get, ("GPUJOB_SERVER", "GPUJOB_TOKEN")):
         logging.getLogger("gpujob").warning("%s is set, and outranks the default server", variable)
     return user

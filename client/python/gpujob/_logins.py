@@ -1,15 +1,21 @@
 """The file of logins that the gpujob command keeps too, and the choice of a server."""
 
+import contextlib
 import json
 import os
+import sys
 import tempfile
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from . import _credential
 from ._errors import RequestError
+
+if sys.platform != "win32":
+    import fcntl
 
 
 def xdg_folder(variable: str, under_home: str) -> Path:
@@ -27,20 +33,19 @@ class Login:
 
 @dataclass
 class Logins:
-    file: Path
     usual: str = ""
     servers: dict[str, Login] = field(default_factory=dict)
 
     @classmethod
     def read(cls) -> Self:
-        file = xdg_folder("XDG_CONFIG_HOME", ".config") / "gpujob/servers.toml"
+        file = _file()
         try:
             top = tomllib.loads(file.read_text("utf-8-sig"))
         except (FileNotFoundError, NotADirectoryError):
-            return cls(file)
+            return cls()
         except (OSError, ValueError) as error:
             raise RequestError(f"cannot read {file}: {error}") from None
-        logins = cls(file, str(top.get("default", "")))
+        logins = cls(str(top.get("default", "")))
         servers = top.get("servers")
         for name, entry in servers.items() if isinstance(servers, dict) else ():
             if not isinstance(entry, dict) or not entry.get("address"):
@@ -49,25 +54,38 @@ class Logins:
             logins.servers[name] = Login(*parts)
         return logins
 
-    def write(self) -> None:
+    @classmethod
+    @contextlib.contextmanager
+    def edit(cls) -> Iterator[Self]:
+        """Reads them, and writes them back after the block. Other edits wait their turn."""
+        file = _file()
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.with_suffix(".lock").open("a") as lock:
+                if sys.platform != "win32":
+                    with contextlib.suppress(OSError):  # Some network file systems have no locks.
+                        fcntl.flock(lock, fcntl.LOCK_EX)
+                logins = cls.read()
+                yield logins
+                logins._write()
+        except OSError as error:
+            raise RequestError(f"cannot keep a login in {file}: {error.strerror}") from None
+
+    def _write(self) -> None:
         """Whole or not at all, and for its owner's eyes only."""
         lines = ["# Written by `gpujob login`. Whoever reads a token can act as you."]
         lines.append(f"default = {_quoted(self.usual)}")
         for name, login in self.servers.items():
             lines += ["", f"[servers.{_quoted(name)}]"]
             lines += [f"{key} = {_quoted(value)}" for key, value in vars(login).items()]
-        file = self.file.resolve()
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-                pending = Path(scratch, file.name)
-                pending.touch(mode=0o600)
-                with pending.open("w", encoding="utf-8") as stream:
-                    print(*lines, sep="\n", file=stream, flush=True)
-                    os.fsync(stream.fileno())
-                pending.replace(file)
-        except OSError as error:
-            raise RequestError(f"cannot keep a login in {file}: {error.strerror}") from None
+        file = _file().resolve()
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            pending = Path(scratch, file.name)
+            pending.touch(mode=0o600)
+            with pending.open("w", encoding="utf-8") as stream:
+                print(*lines, sep="\n", file=stream, flush=True)
+                os.fsync(stream.fileno())
+            pending.replace(file)
 
     def named(self, name: str) -> Login:
         if name in self.servers:
@@ -88,6 +106,10 @@ class Logins:
         # It may be a tunnel to the usual one. A token that knows its server goes to no other.
         knows = usual.token and _credential.parse("token", usual.token).WhichOneof("trust")
         return Login(server, token=usual.token if knows else "")
+
+
+def _file() -> Path:
+    return xdg_folder("XDG_CONFIG_HOME", ".config") / "gpujob/servers.toml"
 
 
 def _quoted(text: str) -> str:
