@@ -49,7 +49,17 @@ def test_a_finding_reads_as_from_the_command(client, configured, device):
     with pytest.raises(gpujob.JobError, match="write past the end of `out`") as raised:
         result.raise_for_errors()
     assert raised.value.result is result
-    assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+    copy = pickle.loads(pickle.dumps(raised.value))
+    assert (str(copy), copy.result.findings) == (str(raised.value), result.findings)
+
+
+def test_a_result_can_go_to_another_process(client):
+    result = client.run(STORE, block=1, args=["ones:500000", 7])
+    copy = pickle.loads(pickle.dumps(result))
+    assert (str(copy), copy[0].sum()) == (str(result), 500_006)
+    assert client.run(STORE, block=1, args=[copy.remote(0), 8])[0].sum() == 500_007
+    with pytest.raises(gpujob.Error, match="pickle"):
+        copy.report()
 
 
 def test_reading_an_output_of_a_failed_job_tells_why_there_is_none(client):

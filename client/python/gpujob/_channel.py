@@ -96,7 +96,7 @@ class Channel:
 
     def _open(self) -> grpc.Channel:
         if self._closed:
-            raise Error("the client has been closed")
+            raise Error("the client has been closed, or left behind by a pickle")
         if self._grpc:
             return self._grpc
         direct = bool(self.tunnel) or self.address.is_local

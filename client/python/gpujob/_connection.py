@@ -1,6 +1,6 @@
 """Calls to one server that outlast a broken network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 import grpc
@@ -34,6 +34,10 @@ class Connection:
 
     def close(self) -> None:
         self.channel.close()
+
+    def __reduce__(self) -> tuple[Callable[[], "Connection"], tuple[()]]:
+        """A pickle must not hold the token, so it gives a connection that is closed."""
+        return _closed, ()
 
     def describe(self) -> DescribeResponse:
         return self.call("NodeService/Describe", DescribeRequest(), DescribeResponse)
@@ -74,3 +78,9 @@ class Connection:
             finally:
                 call.cancel()
             retry.after(failure)
+
+
+def _closed() -> Connection:
+    connection = Connection(Login("unix:nowhere"))
+    connection.close()
+    return connection

@@ -30,7 +30,3 @@ class JobError(Error):
     """From `Result.raise_for_errors`: the job did not succeed."""
 
     result: "Result"
-
-    def __reduce__(self) -> tuple[type["JobError"], tuple[object, ...]]:
-        # A result holds a connection, so only the message can go to another process.
-        return type(self), self.args

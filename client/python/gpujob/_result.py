@@ -121,6 +121,11 @@ class Result:
         request = ReportRequest(job_id=self.id, format=format.upper())
         return download_report(self._origin.connection, request)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle has no way to the server, so it takes along all that is still there."""
+        fetched = {name: dict(getattr(self, name)) for name in ("outputs", "files", "artifacts")}
+        return Result, (self.proto, self._origin, self.index), fetched
+
     def __str__(self) -> str:
         lines = [*map(str, self.findings), *_summary.remarks(self.proto)]
         return printable("\n".join([*lines, _summary.verdict(self.proto)]))
