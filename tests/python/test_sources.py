@@ -77,5 +77,12 @@ def test_a_missing_file_is_named(client):
         client.run("absent.cu", block=1)
 
 
+def test_a_tilde_is_the_home_or_else_part_of_the_name(client, home):
+    write(home / "inc/value.h", "#define VALUE 6\n")
+    write("~draft.cu", f"#include <value.h>\n{USES}")
+    assert value_of(client, "~draft.cu", flags=["-I", "~/inc"]) == 6
+    assert client.exec("cat", stdin=Path("~/inc/value.h"), folder=None).stdout.endswith("6\n")
+
+
 def test_a_launch_runs_the_kernel_of_a_file_that_has_a_main(client):
     assert value_of(client, USES + "int main() { return 1; }", defines=["VALUE=5"]) == 5

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ._cargo import Cargo
 from ._errors import RequestError
+from ._paths import local_path
 from .v1 import content_pb2 as types
 from .v1.content_pb2 import Array
 
@@ -44,7 +45,7 @@ def encode(value: object, array: Array, cargo: Cargo, *, inline: bool = False) -
     """Fills `array`, but for the content, which `cargo` delivers."""
     array.SetInParent()
     if isinstance(value, str | os.PathLike):
-        value = Path(value).expanduser()
+        value = local_path(value)
         if value.suffix.lower() != ".npy":
             cargo.add(array.content, value, inline=inline)
             return None

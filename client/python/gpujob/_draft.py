@@ -1,11 +1,11 @@
 """A JobSpec in the making, with what its parts share."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from ._cargo import Cargo
 from ._connection import Connection
+from ._paths import local_path
 from ._sources import Sources, as_path, job_path
 from ._unread import Unread
 from ._values import Values, as_text
@@ -31,13 +31,14 @@ class Draft:
                 # As a number, a truth value means the same to #if in every language.
                 text = as_text(int(value) if isinstance(value, bool) else value)
                 build.defines.append(name if value is None else f"{name}={text}")
-        folders = [os.fspath(folder) for folder in options.take_list("include_dirs")]
-        for flag in map(str, options.take_list("flags")):
-            if flag.startswith("-I") and flag != "-I":
-                folders.append(flag.removeprefix("-I"))
+        folders = options.take_list("include_dirs")
+        flags = map(str, options.take_list("flags"))
+        for flag in flags:
+            if flag.startswith("-I"):
+                folders.append(flag.removeprefix("-I") or next(flags, "."))
             else:
                 build.flags.append(flag)
-        paths = [_in_terms_of(as_path(source), Path(folder).expanduser()) for folder in folders]
+        paths = [_in_terms_of(as_path(source), local_path(folder)) for folder in folders]
         build.include_dirs.extend(map(job_path, paths))
         self.sources.search(paths, build.defines)
         return build

@@ -10,6 +10,7 @@ from pathlib import Path
 from ._cargo import Cargo
 from ._errors import RequestError
 from ._ignore_rules import IgnoreRules
+from ._paths import local_path
 from ._selection import Selection
 from .v1.node_service_pb2 import NodeLimits
 from .v1.spec_pb2 import Process
@@ -23,7 +24,7 @@ def _stays_behind(path: Path) -> bool:
 
 class Folder:
     def __init__(self, root: Path, excludes: Iterable[str], limits: NodeLimits) -> None:
-        self._root = root.expanduser().resolve()
+        self._root = root.resolve()
         self._excludes = IgnoreRules(rule[1:] if rule[:2] == "./" else rule for rule in excludes)
         self._limits = limits
         self._found: dict[Path, os.stat_result] = {}
@@ -38,7 +39,7 @@ class Folder:
 
     def add_input(self, name: str | os.PathLike[str]) -> None:
         """Whatever the ignore files say."""
-        path = Path(os.path.normpath(self._root / Path(name).expanduser()))
+        path = Path(os.path.normpath(self._root / local_path(name)))
         try:
             place = self._place_of(path)
             # The job reaches it by the name that was given, so the links on the way go too.

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 from ._errors import UnreachableError
-from ._logins import xdg_folder
+from ._paths import xdg_folder
 
 
 def ensure_running() -> str:

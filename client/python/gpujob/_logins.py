@@ -13,15 +13,10 @@ from typing import Self
 
 from . import _credential
 from ._errors import RequestError
+from ._paths import xdg_folder
 
 if sys.platform != "win32":
     import fcntl
-
-
-def xdg_folder(variable: str, under_home: str) -> Path:
-    """As the XDG specification has it, a relative path counts as none."""
-    folder = Path(os.environ.get(variable, ""))
-    return folder if folder.is_absolute() else Path.home() / under_home
 
 
 @dataclass(frozen=True)

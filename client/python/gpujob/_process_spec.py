@@ -1,10 +1,11 @@
 """The part of a spec that is for programs and commands."""
 
 import os
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ._draft import Draft
 from ._folder import Folder
+from ._paths import local_path
 from ._unread import Unread
 from .v1.spec_pb2 import Process
 
@@ -45,13 +46,13 @@ def _set_process(draft: Draft, options: Unread, process: Process, whole: str | N
         case str(text):
             draft.cargo.add(process.stdin, text.encode())
         case os.PathLike() as path:
-            draft.cargo.add(process.stdin, Path(path))
+            draft.cargo.add(process.stdin, local_path(path))
         case data:
             draft.cargo.add(process.stdin, memoryview(data).tobytes())
 
     inputs, excludes = options.take_list("inputs"), options.take_list("exclude")
     if whole is not None or inputs:
-        folder = Folder(Path(whole or "."), excludes, draft.connection.describe().limits)
+        folder = Folder(local_path(whole or "."), excludes, draft.connection.describe().limits)
         for name in inputs:
             folder.add_input(name)
         if whole is not None:

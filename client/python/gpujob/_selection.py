@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from ._ignore_rules import IgnoreRules
-from ._logins import xdg_folder
+from ._paths import xdg_folder
 
 _Layers = tuple[tuple[Path, IgnoreRules], ...]
 

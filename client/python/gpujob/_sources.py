@@ -8,10 +8,13 @@ from pathlib import Path
 
 from ._directives import directives
 from ._errors import RequestError
+from ._paths import local_path
 
 COMPILED = (".ptx", ".cubin", ".spv")
 SHADERS = (".comp", ".glsl", ".spv")
-_FILE_NAME = re.compile(r"[^\n;{}]*\.(cuh?|cpp|cc|cxx|c|h|hpp|ptx|cubin|comp|glsl|spv|toml)", re.I)
+_FILE_NAME = re.compile(
+    r"[^\0\n;{}]*\.(cuh?|cpp|cc|cxx|c|h|hpp|ptx|cubin|comp|glsl|spv|toml)", re.I
+)
 _EXAMPLE = re.compile(r"@\w+")
 
 
@@ -25,7 +28,7 @@ def as_path(source: object) -> Path | None:
     if isinstance(source, os.PathLike) or (
         isinstance(source, str) and _FILE_NAME.fullmatch(source)
     ):
-        return Path(source).expanduser()
+        return local_path(source)
     return None
 
 
