@@ -74,6 +74,16 @@ def test_complex_numbers_are_pairs(client, dtype):
     np.testing.assert_array_equal(result[0], np.complex64([1 + 2j, 3 + 1j]), strict=True)
 
 
+@pytest.mark.parametrize(
+    ("c_type", "value"),
+    [("float2", 1 + 2j), ("float2", np.complex64(1 + 2j)), ("P", np.array([(1, 2)], "f4,f4")[0])],
+)
+def test_a_lone_complex_number_or_record_goes_by_value(client, c_type, value):
+    source = "struct P { float x, y; }; __global__ void k(%s z, float* out) { *out = z.y; }"
+    source %= c_type
+    assert client.run(source, block=1, args=[value, "out:1"])[1].tolist() == [2]
+
+
 def test_bfloat16_goes_as_it_is_and_comes_back_as_float32(client):
     bfloat16 = pytest.importorskip("ml_dtypes", reason="ml_dtypes is not installed").bfloat16
     result = client.run(HALVES, block=1, args=[np.array([1.5, 2, -3], bfloat16)])

@@ -10,7 +10,7 @@ from ._draft import Draft
 from ._errors import RequestError
 from ._options import combine
 from ._unread import Unread, set_field
-from ._values import as_text, is_buffer
+from ._values import Values, as_text
 from .v1.spec_pb2 import Kernels, Launch
 
 LAUNCH_OPTIONS = ("grid", "block", "threads", "shared", "args", "launches")
@@ -51,7 +51,7 @@ def add_kernels(draft: Draft, options: Unread) -> None:
     if "outputs" in options:
         names = [str(name) for name in options.take_list("outputs")]
     else:
-        names = [] if spec.HasField("sweep") else list(_buffers_of(spec.kernels))
+        names = [] if spec.HasField("sweep") else list(_buffers_of(spec.kernels, draft.values))
     for name in names:
         spec.outputs.add(name=name)
 
@@ -81,12 +81,13 @@ def _set_launch(draft: Draft, options: Unread, launch: Launch) -> None:
     draft.values.put_arguments(options.take("args", ()), launch.arguments)
 
 
-def _buffers_of(kernels: Kernels) -> Iterator[str]:
+def _buffers_of(kernels: Kernels, values: Values) -> Iterator[str]:
     yield from (buffer.name for buffer in kernels.buffers if buffer.value.text[:8] != "scratch:")
     if len(kernels.launches) == 1:  # Among several, a parameter's name may not be unique.
         for position, argument in enumerate(kernels.launches[0].arguments):
-            if is_buffer(argument.value):
-                yield argument.name or str(position)
+            name = argument.name or str(position)
+            if values.is_buffer(name, argument.value):
+                yield name
 
 
 def _add_reference(draft: Draft, job_options: Unread) -> None:

@@ -27,14 +27,8 @@ def is_array(value: object) -> bool:
     """Whether its bytes have to be sent."""
     if isinstance(value, str):
         return value.lower().endswith((".npy", ".bin"))
-    return not isinstance(value, int | float | tuple | Mapping | RemoteArray | None)
-
-
-def is_buffer(value: Value) -> bool:
-    """Whether it can only be meant for a pointer, and so can come back."""
-    if value.HasField("array"):
-        return bool(value.array.shape) or not value.array.type
-    return bool(_MADE_BUFFER.match(value.text))
+    is_number = isinstance(value, int | float | complex | np.complexfloating)
+    return not (is_number or isinstance(value, tuple | Mapping | RemoteArray | None))
 
 
 class Values:
@@ -44,6 +38,14 @@ class Values:
         self._cargo = cargo
         self.buffer_names: set[str] = set()
         self.forms: dict[str, _arrays.Form] = {}
+
+    def is_buffer(self, name: str, value: Value) -> bool:
+        """Whether it looks meant for a pointer, and so can come back. Only the server knows."""
+        if not value.HasField("array"):
+            return bool(_MADE_BUFFER.match(value.text))
+        if name in self.forms:
+            return bool(self.forms[name].shape)
+        return bool(value.array.shape) or not value.array.type
 
     def put_arguments(
         self, given: object, arguments: RepeatedCompositeFieldContainer[Argument], within: str = ""
@@ -60,6 +62,8 @@ class Values:
 
     def put(self, name: str, given: Any, value: Value) -> None:
         form = None
+        if isinstance(given, complex | np.complexfloating):
+            given = given.real, given.imag
         if isinstance(given, RemoteArray):
             value.array.CopyFrom(given._array)
             form = given._form
