@@ -95,8 +95,11 @@ def test_the_bar_shows_only_where_it_is_watched_or_asked_for(client, capsys):
 
 
 def test_a_mistake_in_the_call_itself_is_raised_at_once(client):
-    with pytest.raises(gpujob.RequestError, match="several jobs"):
-        client.map(STORE)
+    for jobs in (STORE, {"its name": STORE}):
+        with pytest.raises(gpujob.RequestError, match="several jobs"):
+            client.map(jobs)
+    with pytest.raises(gpujob.RequestError, match="`out`: a set"):
+        client.map([STORE], args={"out": {1}})
     with pytest.raises(TypeError, match="did you mean `block`"):
         client.map([STORE], blok=1)
 

@@ -1,5 +1,6 @@
 """Programs and commands, and the folder that goes with them."""
 
+import io
 import os
 from pathlib import Path
 
@@ -37,6 +38,19 @@ def test_a_command_has_its_input_and_gives_files_back(client, device):
     result = client.exec(script, stdin=large, env={"WHO": "é"}, outputs=["./out/"], device=device)
     assert dict(result.files) == {"out/large": large, "out/small": "from disk é".encode()}
     assert not Path("out").exists()
+    with pytest.raises(KeyError, match="`files`"):
+        result["out/small"]
+
+
+def test_words_are_taken_as_by_subprocess_or_refused(client):
+    env = {"A": b"bytes", "B": None, "C": Path("a/b")}
+    assert (
+        client.exec([b"sh", "-c", "echo $A ${B-unset} $C"], env=env).stdout == "bytes unset a/b\n"
+    )
+    assert client.exec(Path("true"), gpu_memory=1e6).ok
+    for name, value in {"command": "false", "stdin": io.StringIO()}.items():
+        with pytest.raises(gpujob.RequestError, match=f"`{name}`"):
+            client.exec("true", **{name: value})
 
 
 def test_what_a_command_builds_is_checked(client, gpu):

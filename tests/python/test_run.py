@@ -120,6 +120,10 @@ def test_a_call_adds_to_a_spec(client):
     assert client.run(spec)["out"].tolist() == [1]
 
 
+def test_options_may_be_numpys_or_none(client):
+    assert client.run(STORE, block=np.array(1), args=["out:1", 7], seed=np.int8(1), folder=None).ok
+
+
 def test_a_misspelt_option_is_named(client):
     with pytest.raises(TypeError, match="no option `blok`; did you mean `block`"):
         client.run(STORE, blok=1)

@@ -67,7 +67,9 @@ class Client:
 
     def exec(self, words: str | Sequence[FilePath], /, **options: Unpack[Options]) -> Result:
         """Runs a command in a copy of the current folder. `sh` reads one that is a string."""
-        return self.run(combine(Spec(command=words), options))
+        if "command" in options:
+            raise RequestError("`command` does not go with `exec`, whose first argument it is")
+        return self.run(None, **options | {"command": words})
 
     def submit(self, source: Source | Spec | None = None, **options: Unpack[Options]) -> Job:
         """As `run`, but returns once the server has the job, with its arrays and its files."""
@@ -92,7 +94,7 @@ class Client:
         their `index` says which is which. By default, a terminal or a notebook shows `progress`.
         KeyboardInterrupt, or closing the generator, cancels the jobs that are under way.
         """
-        if isinstance(jobs, str | os.PathLike | Spec):
+        if isinstance(jobs, str | bytes | os.PathLike | Spec | Mapping):
             raise RequestError("`map` takes several jobs, such as a list of sources")
         if concurrency < 1:
             raise RequestError(f"`concurrency` must be at least 1, not {concurrency}")
@@ -100,7 +102,7 @@ class Client:
         # The arrays that all jobs share are read once.
         for name in ("args", "expect", "buffers", "symbols"):
             if isinstance(values := common.get(name), Mapping):
-                common[name] = {k: self.upload(v) if is_array(v) else v for k, v in values.items()}
+                common[name] = {key: self._shared(key, value) for key, value in values.items()}
         total = len(jobs) if isinstance(jobs, Sized) else None
         bar = Progress(total, is_watched() if progress is None else progress)
         return Batch(self._connect(), common, concurrency).results(jobs, ordered, bar)
@@ -144,6 +146,12 @@ class Client:
                 login = Login() if self._local else choose_server(self._server, self._token)
                 self._connections[os.getpid()] = Connection(login, self._patience)
             return self._connections[os.getpid()]
+
+    def _shared(self, name: str, value: object) -> object:
+        try:
+            return self.upload(value) if is_array(value) else value
+        except RequestError as error:
+            raise RequestError(f"`{name}`: {error}") from None
 
     def _prepare(self, source: Source | Spec | None, options: Options) -> tuple[JobStream, Origin]:
         job, connection = _with(source, options), self._connect()

@@ -100,6 +100,8 @@ class Result:
         """An output, to give to another job without downloading it."""
         if not self._arrays:
             self.raise_for_errors()
+        if name in self.files:
+            raise KeyError(f"{name!r} is a file, not an array; read it from the result's `files`")
         if str(name) not in self._arrays:
             raise KeyError(f"{name!r} is not among the job's outputs, {list(self._arrays)}")
         return self._arrays[str(name)]

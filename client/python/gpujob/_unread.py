@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from google.protobuf.message import Message
 
 from ._errors import RequestError
@@ -24,10 +25,7 @@ class Unread:
         return self._left.pop(name, default)
 
     def take_list(self, name: str) -> list[Any]:
-        """One value counts as a list of it."""
-        value = self.take(name, ())
-        lone = isinstance(value, str | Mapping) or not hasattr(value, "__iter__")
-        return [value] if lone else list(value)
+        return as_list(self.take(name, ()))
 
     def take_dict(self, name: str) -> dict[str, Any]:
         value = self.take(name, {})
@@ -40,11 +38,20 @@ class Unread:
             set_field(message, field or name, self.take(name), name)
 
     def finish(self, what: str) -> None:
-        for name in self._left:
-            raise RequestError(f"`{name}` does not go with {what}")
+        for name, value in self._left.items():
+            if value is not None:
+                raise RequestError(f"`{name}` does not go with {what}")
+
+
+def as_list(value: Any) -> list[Any]:
+    """One value counts as a list of it."""
+    lone = isinstance(value, str | bytes | Mapping) or not np.iterable(value)
+    return [value] if lone else list(value)
 
 
 def set_field(message: Message, field: str, value: object, option: str) -> None:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # 8e9 is how one writes a size.
     try:
         setattr(message, field, value)
     except (TypeError, ValueError):
