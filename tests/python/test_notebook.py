@@ -51,11 +51,14 @@ def test_the_example_notebook_runs(configured, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     notebook = nbformat.read(ROOT / "docs/examples/tour.ipynb", as_version=4)
     mistakes = ["%%gpujob --grid 1\n//", "%%gpujob run(blok=1)\n//", "%%gpujob run(warm=1)\n//"]
-    notebook.cells += [nbformat.v4.new_code_cell(mistake) for mistake in mistakes]
+    mistakes += ["%%gpujob run(mode='check')\n//"]
+    coloured = r'__global__ void k(int n) { printf("\r\33[1m%d\33[2J", n); }'
+    more = ["run = 7", f"%%gpujob run(block=1, args=[run])\n{coloured}", *mistakes]
+    notebook.cells += map(nbformat.v4.new_code_cell, more)
     nbclient.NotebookClient(notebook, timeout=PATIENCE, allow_errors=True).execute()
 
     cells = [cell.outputs for cell in notebook.cells if cell.cell_type == "code"]
-    setup, kernel, equal, race, conflict, program, many, *refused = cells
+    setup, kernel, equal, race, conflict, program, many, _, live, *refused = cells
     assert not setup
     assert kernel[-1].data["text/plain"].startswith("succeeded")
     assert equal[-1].data["text/plain"] == "True"
@@ -66,5 +69,7 @@ def test_the_example_notebook_runs(configured, monkeypatch):
     assert "hello from thread 1" in "".join(output.get("text", "") for output in program)
     assert "3/3 jobs" in "".join(output.get("text", "") for output in many)
     assert many[-1].data["text/plain"] == "['right', 'mismatch', 'compile']"
-    for outputs, words in zip(refused, ["write %%gpujob", "mean `block`", "`warm`"], strict=True):
+    assert live[0].text == "\r\x1b[1m7\\x1b[2J"
+    said = ["write %%gpujob", "mean `block`", "`warm`", "`mode` does not go"]
+    for outputs, words in zip(refused, said, strict=True):
         assert words in str(outputs)

@@ -56,8 +56,13 @@ def _read_line(line: str, variables: dict[str, Any]) -> tuple[str | None, dict[s
         case ast.Name(id=mode) if mode in _MODES:
             return target, {"mode": mode}
         case ast.Call(func=ast.Name(id=mode), args=[]) if mode in _MODES:
+            # The notebook may have a variable that is named like the mode, or like `dict`.
+            call.func = ast.copy_location(ast.Name("<options>", ast.Load()), call)
             code = compile(ast.Expression(call), "%%gpujob", "eval")
-            return target, eval(code, variables | {mode: dict}) | {"mode": mode}
+            options = eval(code, variables | {"<options>": dict})
+            if options.setdefault("mode", mode) != mode:
+                raise RequestError(f"`mode` does not go with `{mode}`")
+            return target, options
     raise RequestError(_USAGE)
 
 
@@ -73,4 +78,4 @@ def _run_cell(cell: str, options: dict[str, Any]) -> Result:
 
 def _show(event: Event) -> None:
     if event.kind in ("stdout", "stderr"):
-        print(printable(event.text), end="", file=getattr(sys, event.kind), flush=True)
+        print(printable(event.text, live=True), end="", file=getattr(sys, event.kind), flush=True)
