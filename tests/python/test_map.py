@@ -6,7 +6,7 @@ import gpujob
 import judging
 import numpy as np
 import pytest
-from gpujobd import Daemon
+from gpujobd import Daemon, wait_for
 from samples import ENDLESS, SPIN, STORE
 
 ONE = {"block": 1, "args": {"out": "out:1"}}
@@ -54,6 +54,17 @@ def test_jobs_are_taken_only_as_there_is_room(client):
     assert 1 < next(numbers) < 16
 
 
+def test_results_keep_up_with_a_slow_generator(client):
+    def jobs(numbers):
+        for job in storing(numbers):
+            yield job
+            wait_for("the job to end", lambda: not client.describe().usage.unfinished_jobs)
+
+    numbers = itertools.count()
+    assert next(client.map(jobs(numbers), concurrency=64, **ONE)).ok
+    assert next(numbers) < 64
+
+
 def test_a_generator_may_reuse_its_array(client):
     def jobs(buffer):
         for value in range(12):
@@ -70,6 +81,10 @@ def test_it_waits_at_the_users_limits():
         client.submit(SPIN, **ENDLESS)  # It takes one of the three places.
         assert [r["out"].item() for r in client.map(storing(range(50)), **ONE)] == list(range(50))
 
+        arrays = [np.full(500_000, value, np.float32) for value in range(12)]  # More than 8 calls.
+        source = f"__global__ void k({', '.join(f'float* x{i}' for i in range(12))}) {{}}"
+        next(client.map([source], block=1, args=arrays, outputs=[])).raise_for_errors()
+
 
 def test_the_bar_shows_only_where_it_is_watched_or_asked_for(client, capsys):
     jobs = list(storing([1, 2, 0.5]))
@@ -80,7 +95,17 @@ def test_the_bar_shows_only_where_it_is_watched_or_asked_for(client, capsys):
 
 
 def test_a_mistake_in_the_call_itself_is_raised_at_once(client):
-    with pytest.raises(gpujob.RequestError, match="several jobs"):
-        client.map(STORE)
+    for jobs in (STORE, {"its name": STORE}):
+        with pytest.raises(gpujob.RequestError, match="several jobs"):
+            client.map(jobs)
+    with pytest.raises(gpujob.RequestError, match="`out`: a set"):
+        client.map([STORE], args={"out": {1}})
     with pytest.raises(TypeError, match="did you mean `block`"):
         client.map([STORE], blok=1)
+
+
+def test_a_closed_client_is_no_verdict_on_the_jobs(daemon):
+    with gpujob.Client(daemon.address) as client:
+        results = client.map(storing([1]), **ONE)
+    with pytest.raises(gpujob.Error, match="has been closed"):
+        next(results)

@@ -21,6 +21,8 @@ from .v1 import job_pb2
 # In order, results wait behind a slow job. No more jobs start once this many times the concurrency
 # are waiting or under way.
 _LOOKAHEAD = 8
+# Once the server has left one request to cancel unanswered, the rest get only this long each.
+_SECONDS_TO_SEND = 0.1
 
 
 class Batch:
@@ -47,25 +49,33 @@ class Batch:
         try:
             progress.draw()
             while True:
-                while self._has_room(len(ready)) and (job := next(waiting, None)):
+                while not self._ended.empty():
+                    self._collect(ready, progress)
+                # One job, then one result: either may keep the caller's code busy for long.
+                job = next(waiting, None) if self._has_room(len(ready)) else None
+                if job:
                     self._start(*job)
                 turn = given if ordered else next(iter(ready), -1)
-                if turn in ready and self._ended.empty():
+                if turn in ready:
                     given += 1
                     yield ready.pop(turn)
-                elif self._under_way:
-                    index, result = self._ended.get()
-                    del self._under_way[index]
-                    if isinstance(result, Exception):
-                        raise result
-                    ready[index] = result
-                    progress.count(result)
-                else:
+                elif not self._under_way:
                     return
+                elif not job:
+                    self._collect(ready, progress)
         finally:
             atexit.unregister(self._cancel)
             self._cancel()
             progress.close()
+
+    def _collect(self, ready: dict[int, Result], progress: Progress) -> None:
+        """Waits for a job to end."""
+        index, result = self._ended.get()
+        del self._under_way[index]
+        if isinstance(result, Exception):
+            raise result
+        ready[index] = result
+        progress.count(result)
 
     def _has_room(self, ready: int) -> bool:
         busy = len(self._under_way)
@@ -106,12 +116,13 @@ class Batch:
     def _cancel(self) -> None:
         """A job that has no id yet is cancelled by its own thread, as soon as it gets one."""
         self._stop.set()
-        deadline = time.monotonic() + CANCEL_PATIENCE
+        timeout: float = CANCEL_PATIENCE
         sent = list(filter(None, self._under_way.values()))
         # The newest first, or each would start as an older one makes way.
         for stream, thread in reversed(sent):
-            if stream.job_id and thread.is_alive():
-                stream.abandon(deadline - time.monotonic())
+            if stream.job_id and thread.is_alive() and not stream.abandon(timeout):
+                timeout = _SECONDS_TO_SEND
+        deadline = time.monotonic() + timeout
         for _, thread in sent:
             with contextlib.suppress(RuntimeError):  # It was interrupted as it started.
                 thread.join(max(deadline - time.monotonic(), 0))

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from ._errors import Error, RequestError
+from ._job import Event
 from ._result import Result
 from ._terminal import printable
 
@@ -55,8 +56,13 @@ def _read_line(line: str, variables: dict[str, Any]) -> tuple[str | None, dict[s
         case ast.Name(id=mode) if mode in _MODES:
             return target, {"mode": mode}
         case ast.Call(func=ast.Name(id=mode), args=[]) if mode in _MODES:
+            # The notebook may have a variable that is named like the mode, or like `dict`.
+            call.func = ast.copy_location(ast.Name("<options>", ast.Load()), call)
             code = compile(ast.Expression(call), "%%gpujob", "eval")
-            return target, eval(code, variables | {mode: dict}) | {"mode": mode}
+            options = eval(code, variables | {"<options>": dict})
+            if options.setdefault("mode", mode) != mode:
+                raise RequestError(f"`mode` does not go with `{mode}`")
+            return target, options
     raise RequestError(_USAGE)
 
 
@@ -65,13 +71,11 @@ def _run_cell(cell: str, options: dict[str, Any]) -> Result:
     usual = {"filename": "cell.cu", "include_dirs": ["."]}
     # The empty line stands for the magic's, so that lines have the cell's own numbers.
     job = client.submit("\n" + cell, **usual | options)
-    for event in job.events():
-        try:
-            if event.kind in ("stdout", "stderr"):
-                print(printable(event.text), end="", file=getattr(sys, event.kind), flush=True)
-        except KeyboardInterrupt:
-            job.cancel()
-            raise
-    result: Result = job.result()
+    result: Result = job._follow(_show)
     result._was_printed = True
     return result
+
+
+def _show(event: Event) -> None:
+    if event.kind in ("stdout", "stderr"):
+        print(printable(event.text, live=True), end="", file=getattr(sys, event.kind), flush=True)

@@ -100,6 +100,8 @@ class Result:
         """An output, to give to another job without downloading it."""
         if not self._arrays:
             self.raise_for_errors()
+        if name in self.files:
+            raise KeyError(f"{name!r} is a file, not an array; read it from the result's `files`")
         if str(name) not in self._arrays:
             raise KeyError(f"{name!r} is not among the job's outputs, {list(self._arrays)}")
         return self._arrays[str(name)]
@@ -120,6 +122,11 @@ class Result:
             self.raise_for_errors()
         request = ReportRequest(job_id=self.id, format=format.upper())
         return download_report(self._origin.connection, request)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle has no way to the server, so it takes along all that is still there."""
+        fetched = {name: dict(getattr(self, name)) for name in ("outputs", "files", "artifacts")}
+        return Result, (self.proto, self._origin, self.index), fetched
 
     def __str__(self) -> str:
         lines = [*map(str, self.findings), *_summary.remarks(self.proto)]
