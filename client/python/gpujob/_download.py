@@ -1,10 +1,9 @@
 """Brings content and reports back."""
 
-import hashlib
-
 import grpc
 
 from ._connection import Connection
+from ._digest import has_digest
 from ._errors import ServiceError
 from ._failures import Failure
 from ._retry import Retry
@@ -18,16 +17,14 @@ def download(connection: Connection, content: Content) -> bytearray:
     if not content.HasField("blob"):
         return bytearray(content.data)
     request, retry = DownloadRequest(blob=content.blob), Retry(connection)
-    data, digest = bytearray(), hashlib.sha256()
+    data = bytearray()
     for response in connection.stream("BlobService/Download", request, DownloadResponse, retry):
         retry.note_progress()
-        piece = response.data
-        data += piece
-        digest.update(piece)
+        data += response.data
         request.offset = len(data)
         if len(data) > content.blob.size:
             break
-    if digest.hexdigest() != content.blob.digest:
+    if not has_digest(data, content.blob.digest):
         raise ServiceError(f"the server sent other bytes than those of blob {content.blob.digest}")
     return data
 
