@@ -68,9 +68,8 @@ absl::StatusOr<int> LoginCommand(Session& session) {
   GPUJOB_ASSIGN_OR_RETURN(
       const v1::Credential server,
       ParseCredential(is_token ? CredentialKind::kToken : CredentialKind::kInvite, text));
-  GPUJOB_ASSIGN_OR_RETURN(Logins logins, Logins::Read());
   // An invite must not be spent on a token that cannot be kept.
-  GPUJOB_RETURN_IF_ERROR(logins.Write());
+  GPUJOB_RETURN_IF_ERROR(Logins::Edit([](Logins&) { return absl::OkStatus(); }).status());
 
   const std::string address = options.server.empty() ? server.address() : options.server;
   session.console().SetStatus(fmt::format("waiting for {}", address));
@@ -80,11 +79,14 @@ absl::StatusOr<int> LoginCommand(Session& session) {
                                   "\nto go through `ssh -L`, add --server localhost:PORT");
   }
   GPUJOB_RETURN_IF_ERROR(joined.status());
-  logins.usual =
-      options.server_name.empty() ? NameFor(server, logins) : ToValidUtf8(options.server_name);
-  logins.servers[logins.usual] = {
-      .address = address, .user = joined->terms.user(), .token = joined->token};
-  GPUJOB_RETURN_IF_ERROR(logins.Write());
+  const auto add = [&](Logins& all) {
+    all.usual =
+        options.server_name.empty() ? NameFor(server, all) : ToValidUtf8(options.server_name);
+    all.servers[all.usual] = {
+        .address = address, .user = joined->terms.user(), .token = joined->token};
+    return absl::OkStatus();
+  };
+  GPUJOB_ASSIGN_OR_RETURN(const Logins logins, Logins::Edit(add));
 
   const time_t expiry = joined->terms.expire_time().seconds();
   tm local = {};
@@ -100,16 +102,19 @@ absl::StatusOr<int> LoginCommand(Session& session) {
 
 absl::StatusOr<int> LogoutCommand(Session& session) {
   GPUJOB_RETURN_IF_ERROR(RefuseJson(session.options()));
-  GPUJOB_ASSIGN_OR_RETURN(Logins logins, Logins::Read());
-  const std::string name =
-      session.options().server_name.empty() ? logins.usual : session.options().server_name;
-  if (name.empty())
-    return absl::InvalidArgumentError(
-        "there is no default server; `gpujob servers` lists the others");
-  GPUJOB_RETURN_IF_ERROR(logins.Named(name).status());
-  logins.servers.erase(name);
-  if (logins.usual == name) logins.usual.clear();
-  GPUJOB_RETURN_IF_ERROR(logins.Write());
+  std::string name = session.options().server_name;
+  const auto forget = [&](Logins& all) {
+    if (name.empty()) name = all.usual;
+    if (name.empty()) {
+      return absl::InvalidArgumentError(
+          "there is no default server; `gpujob servers` lists the others");
+    }
+    GPUJOB_RETURN_IF_ERROR(all.Named(name).status());
+    all.servers.erase(name);
+    if (all.usual == name) all.usual.clear();
+    return absl::OkStatus();
+  };
+  GPUJOB_ASSIGN_OR_RETURN(const Logins logins, Logins::Edit(forget));
   session.console().Data(fmt::format("forgot {}{}\n", name,
                                      logins.usual.empty() ? "; jobs now run on this machine" : ""));
   return kExitOk;
@@ -117,10 +122,11 @@ absl::StatusOr<int> LogoutCommand(Session& session) {
 
 absl::StatusOr<int> UseCommand(Session& session) {
   GPUJOB_RETURN_IF_ERROR(RefuseJson(session.options()));
-  GPUJOB_ASSIGN_OR_RETURN(Logins logins, Logins::Read());
-  logins.usual = session.options().server_name;
-  GPUJOB_RETURN_IF_ERROR(logins.Named(logins.usual).status());
-  GPUJOB_RETURN_IF_ERROR(logins.Write());
+  const auto choose = [&](Logins& all) {
+    all.usual = session.options().server_name;
+    return all.Named(all.usual).status();
+  };
+  GPUJOB_ASSIGN_OR_RETURN(const Logins logins, Logins::Edit(choose));
   session.console().Data(fmt::format("jobs now go to {}\n", logins.usual));
   NoteOverrides(session.console());
   return kExitOk;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <toml++/toml.h>
 
@@ -36,6 +37,44 @@ absl::Status ReadLogins(const toml::table& top, Logins& logins) {
   return absl::OkStatus();
 }
 
+absl::Status WriteLogins(const Logins& logins) {
+  toml::table entries;
+  for (const auto& [name, login] : logins.servers) {
+    entries.insert(
+        name,
+        toml::table{{"address", login.address}, {"user", login.user}, {"token", login.token}});
+  }
+  std::ostringstream text;
+  text << "# Written by `gpujob login`. Whoever reads a token can act as you.\n"
+       << toml::table{{"default", logins.usual}, {"servers", entries}} << '\n';
+
+  // Its replacement takes this one's permissions.
+  const absl::StatusOr<UniqueFd> old = OpenFile(logins.file, O_WRONLY | O_CREAT);
+  GPUJOB_RETURN_IF_ERROR(client::AsFileError(old.status()));
+  fchmod(old->get(), S_IRUSR | S_IWUSR);
+  GPUJOB_ASSIGN_OR_RETURN(client::PendingFile pending, client::PendingFile::Create(logins.file));
+  GPUJOB_RETURN_IF_ERROR(pending.Write(text.str()));
+  return pending.Commit();
+}
+
+absl::StatusOr<UniqueFd> LockLogins() {
+  std::filesystem::path file = LoginsFile();
+  if (file.empty()) {
+    return absl::InvalidArgumentError(
+        "there is no place to keep a login; set HOME or XDG_CONFIG_HOME");
+  }
+  std::error_code error;
+  create_directories(file.parent_path(), error);
+  if (error) {
+    return absl::InvalidArgumentError(
+        fmt::format("cannot create {}: {}", file.parent_path().native(), error.message()));
+  }
+  absl::StatusOr<UniqueFd> lock = OpenFile(file.replace_extension(".lock"), O_WRONLY | O_CREAT);
+  GPUJOB_RETURN_IF_ERROR(client::AsFileError(lock.status()));
+  flock(lock->get(), LOCK_EX);  // Where the file system has no locks, it goes on without.
+  return lock;
+}
+
 // Such a token goes only to its own server, wherever that turns out to be.
 bool KnowsItsServer(const Login& login) {
   const auto credential = ParseCredential(CredentialKind::kToken, login.token);
@@ -58,33 +97,12 @@ absl::StatusOr<Logins> Logins::Read() {
   return logins;
 }
 
-absl::Status Logins::Write() const {
-  if (file.empty()) {
-    return absl::InvalidArgumentError(
-        "there is no place to keep a login; set HOME or XDG_CONFIG_HOME");
-  }
-  toml::table entries;
-  for (const auto& [name, login] : servers) {
-    entries.insert(
-        name,
-        toml::table{{"address", login.address}, {"user", login.user}, {"token", login.token}});
-  }
-  std::ostringstream text;
-  text << "# Written by `gpujob login`. Whoever reads a token can act as you.\n"
-       << toml::table{{"default", usual}, {"servers", entries}} << '\n';
-
-  // Its replacement takes this one's permissions.
-  std::error_code error;
-  create_directories(file.parent_path(), error);
-  if (error)
-    return absl::InvalidArgumentError(
-        fmt::format("cannot create {}: {}", file.parent_path().native(), error.message()));
-  const absl::StatusOr<UniqueFd> old = OpenFile(file, O_WRONLY | O_CREAT);
-  GPUJOB_RETURN_IF_ERROR(client::AsFileError(old.status()));
-  fchmod(old->get(), S_IRUSR | S_IWUSR);
-  GPUJOB_ASSIGN_OR_RETURN(client::PendingFile pending, client::PendingFile::Create(file));
-  GPUJOB_RETURN_IF_ERROR(pending.Write(text.str()));
-  return pending.Commit();
+absl::StatusOr<Logins> Logins::Edit(const std::function<absl::Status(Logins&)>& change) {
+  GPUJOB_ASSIGN_OR_RETURN(const UniqueFd lock, LockLogins());
+  GPUJOB_ASSIGN_OR_RETURN(Logins logins, Read());
+  GPUJOB_RETURN_IF_ERROR(change(logins));
+  GPUJOB_RETURN_IF_ERROR(WriteLogins(logins));
+  return logins;
 }
 
 absl::StatusOr<Login> Logins::Named(const std::string& name) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 
@@ -20,8 +21,9 @@ struct Logins {
   // Empty if there is no file.
   static absl::StatusOr<Logins> Read();
 
-  // Replaces the file with one that only the user can read.
-  absl::Status Write() const;
+  // Reads, changes, and replaces the file with one that only the user can read. Other processes
+  // that do the same, the Python client's among them, wait meanwhile.
+  static absl::StatusOr<Logins> Edit(const std::function<absl::Status(Logins&)>& change);
 
   // INVALID_ARGUMENT lists the names that there are.
   absl::StatusOr<Login> Named(const std::string& name) const;

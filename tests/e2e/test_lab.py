@@ -130,6 +130,14 @@ def test_it_works_through_a_tunnel_that_learns_nothing(lab, laptop):
     assert b"add100" not in heard
 
 
+def test_logins_at_the_same_time_are_all_kept(lab, laptop):
+    names = [f"twin{number}" for number in range(6)]
+    lines = [f"login {invite(lab, name)} --name {name}" for name in names]
+    for login in [laptop.start(line) for line in lines]:
+        finish(login)
+    assert [row.split()[0] for row in laptop("servers").stdout.splitlines()[1:]] == names
+
+
 def test_several_servers_and_no_token_for_the_wrong_one(lab, laptop):
     with Lab() as other:
         laptop(f"login {invite(other, 'there')} --name other")
