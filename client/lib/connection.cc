@@ -69,6 +69,13 @@ bool NeverConnected(const grpc::Status& failure) {
   return message.starts_with("failed to connect") || message.starts_with("DNS resolution failed");
 }
 
+// gRPC 1.51 may lose connect()'s errno to that of a file that Abseil looks for when threads
+// first contend. The connection has then not failed at all.
+bool IsPhantom(const grpc::Status& failure, const ConnectOptions& options) {
+  return !options.address.starts_with("unix:") &&
+         failure.error_message().find("No such file or directory") != std::string::npos;
+}
+
 }  // namespace
 
 std::string PlainCause(const grpc::Status& failure) {
@@ -162,7 +169,8 @@ absl::Status Retry::After(const grpc::Status& failure) {
   if (!reached && !options.wait_for_server) {
     // A channel repeats its last failure without looking, so a later call has to look again.
     const bool stale = connection_.refused_.exchange(true) && failures_ == 0;
-    if (!stale) return Unreachable("cannot reach", failure);
+    const bool phantom = IsPhantom(failure, options) && failures_ < 2;
+    if (!stale && !phantom) return Unreachable("cannot reach", failure);
   } else {
     const auto now = std::chrono::steady_clock::now();
     if (!first_failure_) first_failure_ = now;

@@ -1,5 +1,8 @@
 #include "client/lib/client.h"
 
+#include <netinet/in.h>
+#include <sys/socket.h>
+
 #include <atomic>
 #include <chrono>
 #include <filesystem>
@@ -8,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "client/lib/connection.h"
 #include "common/blob_digest.h"
 #include "tests/unit/client/fake_server.h"
 #include "tests/unit/client/in_temp_folder.h"
@@ -38,6 +42,23 @@ TEST_F(ClientTest, ABrokenStreamResumesWithEachEventOnce) {
     EXPECT_THAT(sequences, testing::ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9));
   }
   EXPECT_EQ(server_.records().specs.size(), 3);
+}
+
+TEST(Retry, BelievesInAMissingFileOnlyOfASocket) {
+  const auto after_missing_file = [&](const std::string& address) {
+    const std::shared_ptr<Connection> connection = Must(Connection::Open({.address = address}));
+    const std::stop_token stop;
+    return Retry(*connection, stop)
+        .After({grpc::UNAVAILABLE,
+                "failed to connect to all addresses; last error: No such file or directory"});
+  };
+  const UniqueFd listener(socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in bound = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof bound;
+  ASSERT_EQ(bind(listener.get(), reinterpret_cast<sockaddr*>(&bound), size), 0);
+  ASSERT_EQ(getsockname(listener.get(), reinterpret_cast<sockaddr*>(&bound), &size), 0);
+  EXPECT_THAT(after_missing_file("127.0.0.1:" + std::to_string(ntohs(bound.sin_port))), IsOk());
+  EXPECT_THAT(after_missing_file("unix:missing"), FailsWith("there is no such socket"));
 }
 
 TEST_F(ClientTest, ALostAnswerDoesNotStartTheJobTwice) {
