@@ -13,7 +13,9 @@ namespace gpujob {
 void Hasher::Free::operator()(evp_md_ctx_st* context) const { EVP_MD_CTX_free(context); }
 
 Hasher::Hasher() : context_(EVP_MD_CTX_new()) {
-  if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
+  // Looking it up each time would cost more than hashing a small source does.
+  static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  if (!context_ || EVP_DigestInit_ex(context_.get(), sha256, nullptr) != 1) {
     throw std::bad_alloc();
   }
 }

@@ -8,4 +8,9 @@ gpujob_library(daemon
   PRIVATE gpujob_cluster_grpc gpujob_node nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 gpujob_program(gpujobd SOURCES main.cc LIBRARIES gpujob_daemon gpujob_node)
+# A small job spends a fifth of its time in glibc's allocator. Sanitizers bring their own.
+if(jemalloc_FOUND AND NOT GPUJOB_SANITIZE AND NOT GPUJOB_FUZZ)
+  target_sources(gpujobd PRIVATE allocator.cc)
+  target_link_libraries(gpujobd PRIVATE PkgConfig::jemalloc)
+endif()
 gpujob_manual(gpujobd 8)
