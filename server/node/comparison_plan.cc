@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "common/status.h"
@@ -52,6 +53,20 @@ bool IsSpecialised(const std::string& name, const internal::Compilation& compila
   };
   return compilation.has_module() ? std::ranges::any_of(compilation.module().kernels(), takes)
                                   : std::ranges::any_of(compilation.findings(), declares);
+}
+
+// So does one of a parameter's name, as in `int n)`.
+bool IsParameter(const std::string& name, const internal::Compilation& compilation) {
+  const auto declares = [&](const std::string& type, const std::string& word) {
+    return absl::ascii_isalnum(type.back()) &&
+           (word.starts_with(name + ',') || word.starts_with(name + ')'));
+  };
+  return std::ranges::any_of(compilation.findings(), [&](const v1::Finding& finding) {
+    const std::vector<std::string> words =
+        absl::StrSplit(finding.location().text(), absl::ByAnyChar(" \t"), absl::SkipEmpty());
+    return finding.message().starts_with("expected a") &&
+           std::ranges::adjacent_find(words, declares) != words.end();
+  });
 }
 
 }  // namespace
@@ -115,10 +130,10 @@ void PlanSampling(const internal::Pass& pass, const v1::Device& device, bind::Bi
 std::string ObjectionToMacros(const internal::Pass& pass,
                               const internal::Compilation& compilation) {
   for (const std::string& macro : pass.swept_macros()) {
-    if (IsSpecialised(macro, compilation)) {
-      return fmt::format(
-          "{0} is a specialisation constant; to sweep it, also give it as an argument: {0}=1",
-          macro);
+    const bool specialised = IsSpecialised(macro, compilation);
+    if (specialised || IsParameter(macro, compilation)) {
+      return fmt::format("{0} is a {1}; to sweep it, also give it as an argument: {0}=1", macro,
+                         specialised ? "specialisation constant" : "parameter");
     }
     const auto finding = std::ranges::find_if(compilation.findings(), [&](const v1::Finding& one) {
       return SaysRedefined(one.message(), macro);

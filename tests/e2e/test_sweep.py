@@ -98,6 +98,13 @@ def test_a_macro_that_would_change_nothing_is_refused(sweep, gpujob):
     assert "fixed.cu:1 defines TILE itself" in error
 
 
+def test_a_parameter_is_not_swept_as_a_macro(gpujob):
+    gpujob.write("k.cu", "__global__ void k(int* y, size_t n) { y[n - 1] = 1; }")
+    line = "k.cu --block 1 y=zeros:n --sweep n=10,100"
+    assert "also give it as an argument: n=1" in gpujob.run(line, "REJECTED")["error"]
+    assert column(gpujob.run(f"{line} n=1"), "status") == ["GOOD", "GOOD"]
+
+
 def test_an_endless_or_faulting_point_costs_only_itself(gpujob):
     gpujob.write(
         "k.cu",
