@@ -115,7 +115,11 @@ std::vector<BenchFact> ConditionsOf(const v1::Job& job) {
     facts.push_back(ThrottlingFact(benchmark));
   }
   if (benchmark.noisy()) {
-    facts.push_back({"noise", "high", "the times had not settled; `--sample-seconds` allows longer",
+    // A program's runs are limited in number too.
+    facts.push_back({"noise", "high",
+                     job.has_process()
+                         ? "the times had not settled"
+                         : "the times had not settled; `--sample-seconds` allows longer",
                      Tone::kWarning});
   }
   facts.push_back(VerificationFact(job));

@@ -29,7 +29,7 @@ size_t TimedRuns(const v1::BenchMode& bench, const v1::ProcessReport& first) {
 // The job has the first run's times and warnings.
 void KeepOnlySample(internal::PassResult& result) {
   result.set_sample_ms(result.timings().kernel_ms());
-  result.mutable_timings()->clear_kernel_ms();
+  result.clear_timings();
   if (!findings::HasError(result.findings())) result.clear_findings();
 }
 
