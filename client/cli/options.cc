@@ -213,6 +213,10 @@ class Grammar {
     CLI::App& app = *app_.add_subcommand(name, help)->footer("");
     app.preparse_callback([this, command](size_t) { options_.command = command; });
     AddServerOptions(app);
+    // These refuse it, each with what to use instead.
+    constexpr std::array kWithoutJson = {Command::kDoctor, Command::kLogin, Command::kServers,
+                                         Command::kUse, Command::kLogout};
+    if (std::ranges::count(kWithoutJson, command) > 0) app.get_option("--json")->group("");
     return app;
   }
 

@@ -139,7 +139,15 @@ absl::Status TakeCommand(Invocation& invocation) {
     invocation.command = &command;
     return absl::OkStatus();
   }
-  const bool two_words = operands.size() > 1 && operands[0].starts_with("user");
+  std::vector<std::string> family;
+  for (const std::string& name : names) {
+    if (name.starts_with(operands[0] + ' ')) family.push_back(WordsOf(name).back());
+  }
+  if (operands.size() == 1 && !family.empty()) {
+    return absl::InvalidArgumentError(
+        fmt::format("`gpujobd {}` needs one of: {}", operands[0], fmt::join(family, ", ")));
+  }
+  const bool two_words = operands.size() > 1 && (!family.empty() || operands[0] == "users");
   return NotOneOf(two_words ? operands[0] + ' ' + operands[1] : operands[0], "a command", names);
 }
 

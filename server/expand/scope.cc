@@ -77,8 +77,10 @@ absl::StatusOr<Scope::Meaning> Scope::MeaningOf(std::string_view name) {
   const auto other = std::ranges::find_if(chain.rbegin(), chain.rend(),
                                           [&](const Definition* one) { return one->name != name; });
   if (other == chain.rend()) return Misnamed("`{}` is worked out from itself", name);
-  return Misnamed("`{}` and `{}` are each worked out from the other; give one of them", name,
-                  (*other)->name);
+  return Misnamed(
+      "`{0}` and `{1}` are each worked out from the other; give one of them, as "
+      "{0}=VALUE or {1}=VALUE",
+      name, (*other)->name);
 }
 
 absl::StatusOr<Scope::Meaning> Scope::WorkOut(const Definition& definition) {

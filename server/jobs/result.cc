@@ -151,8 +151,9 @@ std::string MissedChecks(const v1::JobSpec& spec, const v1::Job& job) {
   if (spec.has_check() && !spec.has_kernels()) names.emplace(names.begin(), findings::kErrorsCheck);
   if (std::ranges::count(job.checks(), findings::kLoopsCheck, &v1::Check::name) > 0)
     names.emplace_back(findings::kLoopsCheck);
-  for (const std::string& name : names) {
+  for (std::string& name : names) {
     const auto check = std::ranges::find(job.checks(), name, &v1::Check::name);
+    if (name == findings::kErrorsCheck) name = "the check for errors";
     if (check == job.checks().end()) {
       by_reason["did not run"].push_back(name);
     } else if (check->status() != v1::Check::COMPLETE) {

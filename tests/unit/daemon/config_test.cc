@@ -112,6 +112,7 @@ TEST_F(Configuration, KeepsAJobsSourceWithinOneMessageToAWorker) {
 TEST_F(Configuration, NamesABadOption) {
   EXPECT_THAT(FromOptions({"--lisen=x"}), FailsWith("did you mean `--listen`?"));
   EXPECT_THAT(FromOptions({"start"}), FailsWith("`start` is not a command"));
+  EXPECT_THAT(FromOptions({"user"}), FailsWith("`gpujobd user` needs one of: add, "));
   EXPECT_THAT(FromOptions({"--state"}), FailsWith("--state needs a value"));
   EXPECT_THAT(FromOptions({"--state", ""}), FailsWith("--state: expected a path"));
   EXPECT_THAT(FromOptions({"--log-format", "xml"}), FailsWith(R"(one of "text", "json")"));
