@@ -20,9 +20,8 @@ constexpr size_t kDigestDigits = 64;
 constexpr unsigned kMostHashers = 8;
 
 unsigned HashingThreads() {
-  static const unsigned kThreads =
-      std::clamp(std::thread::hardware_concurrency(), 1U, kMostHashers);
-  return kThreads;
+  static const unsigned threads = std::clamp(std::thread::hardware_concurrency(), 1U, kMostHashers);
+  return threads;
 }
 
 // A leaf leaves its thread only in one of these. So however many streams there are, the threads

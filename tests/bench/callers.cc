@@ -111,6 +111,7 @@ absl::Status EchoPart(const std::string& address, std::string& bytes, uint64_t f
 absl::StatusOr<std::string> EchoInChunks(const std::string& address, std::string bytes) {
   constexpr uint64_t kConnections = 4;
   std::vector<std::future<absl::Status>> parts;
+  parts.reserve(kConnections);
   for (uint64_t i = 0; i < kConnections; ++i) {
     parts.push_back(std::async(std::launch::async, EchoPart, address, std::ref(bytes),
                                bytes.size() * i / kConnections,
