@@ -138,9 +138,12 @@ TEST_F(Configuration, AllowsAPortOnlyWithTheSandboxAndBeyondLoopbackOnlyWithTls)
 TEST_F(Configuration, HasEverySettingInTheManual) {
   const std::string manual =
       Must(ReadFile(GPUJOB_DOCS "/daemon.md")) + Must(ReadFile(GPUJOB_DOCS "/cluster.md"));
+  const std::string limits = Must(ReadFile(GPUJOB_DOCS "/limits.md"));
   for (const Setting& setting : AllSettings()) {
-    EXPECT_NE(manual.find("| `" + std::string(setting.key) + "` |"), std::string::npos)
-        << setting.key;
+    const std::string key(setting.key);
+    const bool is_limit = key.starts_with("limits.");
+    const std::string row = "| `" + (is_limit ? key.substr(key.find('.') + 1) : key) + "` |";
+    EXPECT_NE((is_limit ? limits : manual).find(row), std::string::npos) << key;
   }
 }
 
