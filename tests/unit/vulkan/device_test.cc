@@ -1,5 +1,7 @@
 // The Vulkan device on lavapipe, with a driver that misbehaves.
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <memory>
 #include <string>
@@ -17,7 +19,11 @@ constexpr const char* kLavapipe = "lavapipe (emulation)";
 // lavapipe keeps the width of its first start in a process.
 class Lavapipe : public testing::Test {
  protected:
-  static void SetUpTestSuite() { setenv("LP_NATIVE_VECTOR_WIDTH", "256", /*replace=*/1); }
+  static void SetUpTestSuite() {
+    setenv("LP_NATIVE_VECTOR_WIDTH", "256", /*replace=*/1);
+    // It stays loaded: each unloading leaks a table of the host's cores.
+    dlopen("libvulkan_lvp.so", RTLD_NOW | RTLD_NODELETE);
+  }
 
   absl::StatusOr<run::LaunchResult> RunEmptyShader() {
     device_ = Must(OpenVulkanDevice(api_, kLavapipe, /*validated=*/false));
