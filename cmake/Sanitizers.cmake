@@ -25,6 +25,9 @@ if(GPUJOB_SANITIZE STREQUAL thread)
   target_sources(gpujob_sanitizer_settings PRIVATE
                  "${PROJECT_SOURCE_DIR}/tests/sanitizers/grpc_order.cc")
   target_link_libraries(gpujob_sanitizer_settings PRIVATE gRPC::grpc)
+  # With this macro, protobuf's headers lay out a map otherwise than its library does. libstdc++
+  # still has to know.
+  target_compile_options(gpujob_sanitize INTERFACE -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)
 endif()
 target_compile_definitions(gpujob_sanitizer_settings PRIVATE GPUJOB_SANITIZER_REPORTS="${reports}")
 target_sources(gpujob_sanitize INTERFACE

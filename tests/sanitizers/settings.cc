@@ -18,9 +18,13 @@ const char* __ubsan_default_options() { return GPUJOB_COMMON_OPTIONS ":print_sta
 const char* __tsan_default_options() { return GPUJOB_COMMON_OPTIONS ":second_deadlock_stack=1"; }
 
 // These libraries are not instrumented, so the locks around their own calls of memcpy and free
-// cannot be seen. Our code is still checked when they call it.
+// cannot be seen. Our code is still checked when they call it. Nor can it be seen that a test and
+// its fake server take turns by a socket.
 const char* __tsan_default_suppressions() {
-  return "called_from_lib:libabsl_graphcycles_internal.so\n"
+  return "race:tests/unit/client/fake_server.cc\n"
+         "called_from_lib:libabsl_cord.so\n"
+         "called_from_lib:libabsl_cord_internal.so\n"
+         "called_from_lib:libabsl_graphcycles_internal.so\n"
          "called_from_lib:libabsl_status.so\n"
          "called_from_lib:libabsl_strings.so\n"
          "called_from_lib:libabsl_time.so\n"

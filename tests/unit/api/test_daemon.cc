@@ -1,6 +1,7 @@
 #include "tests/unit/api/test_daemon.h"
 
 #include <chrono>
+#include <mutex>
 #include <utility>
 
 #include "tests/support/expect.h"
@@ -9,7 +10,9 @@
 namespace gpujob {
 
 TestDaemon::TestDaemon(daemon::Config config) : loop_(Must(os::EventLoop::Create())) {
-  daemon::StartLogging({.level = daemon::LogLevel::kError});
+  // Once, since another daemon may be using the logger.
+  static std::once_flag logging;
+  std::call_once(logging, [] { daemon::StartLogging({.level = daemon::LogLevel::kError}); });
   EXPECT_THAT(daemon::Complete(config), IsOk());
   daemon_ = std::make_unique<daemon::Daemon>(std::move(config), *loop_);
   ending_ = std::async(std::launch::async, [this] {
