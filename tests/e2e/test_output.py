@@ -146,7 +146,8 @@ def test_an_unreachable_server_exits_with_3_and_is_no_reason_to_run_elsewhere(un
 
 def test_devices_lists_the_device(gpujob):
     device = gpujob.run(ADD100)["device"]
-    (row,) = (row for row in gpujob("devices").stdout.splitlines() if row.startswith(device["id"]))
+    table = gpujob("devices").stdout.partition("\n\n")[0]
+    (row,) = (row for row in table.splitlines() if row.startswith(device["id"]))
     assert device["name"] in row
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from cli import Cli, checks, errors, shader
-from gpujobd import Daemon
+from gpujobd import SANITIZED, Daemon
 from numpy.testing import assert_array_equal
 from spirv import spirv_of
 
@@ -232,6 +232,8 @@ def test_a_hang_ends_at_the_time_limit_and_the_next_job_runs(shaders):
 
 
 def test_a_wild_write_loses_the_device_and_the_next_job_runs(shaders):
+    if SANITIZED and shaders.device == "lavapipe":
+        pytest.skip("a sanitizer would report lavapipe's crash")
     shaders.write("s.comp", FAR_AWAY)
     # A terabyte on. NVIDIA's driver lets a write pass that is only some gigabytes off.
     finding = shaders.error("s.comp --grid 1 p=zeros:64 far=256", "device-lost")
