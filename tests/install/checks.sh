@@ -15,6 +15,13 @@ exits() {
   echo "ok: ${*:3}" | cut -c -150
 }
 
+# soon COMMAND...: the command comes to succeed within five minutes.
+soon() {
+  local deadline=$((SECONDS + 300))
+  until ("$@") &>/dev/null || ((SECONDS > deadline)); do sleep 1; done
+  "$@"
+}
+
 # runs_saxpy KERNELS COMMAND...: the command is a gpujob.
 runs_saxpy() {
   says '^y = 1 3 5 7$' "${@:2}" run "$1/examples/saxpy.cu" --threads 4 a=2 x=iota:4 y=ones:4 n=4 --print y

@@ -38,7 +38,7 @@ with_a_lab() {
   "${gpujobd[@]}" 2>"$work/lab.log" &
   # shellcheck disable=SC2064  # It is this process that must end.
   trap "kill $! && wait $!" EXIT
-  until grep -q 'listening on' "$work/lab.log"; do kill -0 $! && sleep 0.1; done
+  soon says 'listening on' cat "$work/lab.log"
   says 'logged in' privately "$1" login "$("${gpujobd[@]}" user add ada)"
   runs_saxpy "$root/kernels" privately "$1"
   exits 1 '"kind": "out-of-bounds"' privately "$1" run "$root/kernels/faults/past_end.cu" --json \

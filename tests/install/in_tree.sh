@@ -24,7 +24,7 @@ runs_saxpy $kernels ada XDG_STATE_HOME=/home/ada/packaged gpujob
 says 'wrote /var/lib/gpujob/gpujobd.toml' gpujobd init --host 127.0.0.1 --listen 127.0.0.1:0
 gpujobd 2>/tmp/log &
 daemon=$!
-until grep -q 'listening on' /tmp/log; do kill -0 $daemon && sleep 0.1; done
+soon says 'listening on' cat /tmp/log
 exits 1 'use sudo' ada gpujobd user add eve
 says 'logged in to 127.0.0.1 as ada' ada gpujob login "$(gpujobd user add ada)"
 runs_saxpy $kernels ada gpujob

@@ -47,7 +47,8 @@ says "^$before$" pid
 
 # After a crash, the daemon is back and has its cgroup again.
 kill -KILL "$before"
-until [[ $(pid) != @(0|"$before") ]] && systemctl --quiet is-active gpujobd; do sleep 1; done
+restarted() { [[ $(pid) != @(0|"$before") ]] && systemctl is-active gpujobd; }
+soon restarted
 says 'limits .*cgroup v2' ada gpujob doctor
 
 # An agent beside its head runs jobs under the same restrictions.
@@ -57,14 +58,13 @@ systemctl start gpujobd-agent
 says '^NoNewPrivs:\s+1' cat "/proc/$(agent_pid)/status"
 says '^100 101 102 103 $' ada gpujob run --device second/cpu $kernels/programs/add100.cu -- 4
 
-# An upgrade waits for a job that has begun.
+# An upgrade waits for a job that has begun, and keeps its agent running meanwhile.
 before=$(pid)
 agent_before=$(agent_pid)
-id=$(job --detach -- sh -c 'sleep 60; echo finished' </dev/null 2>/dev/null)
-until ada gpujob ls 2>&1 | grep "$id.*running" >/dev/null; do sleep 1; done
+id=$(job --device second/cpu --detach -- sh -c 'sleep 60; echo finished' </dev/null 2>/dev/null)
+soon says "$id.*running" ada gpujob ls
 says 'waiting up to ten minutes' dpkg -i /trial/gpujob-server_*.deb
-says '^active' systemctl is-active gpujobd
-says '^restarted$' sh -c "[ $(pid) != $before ] && echo restarted"
+says '^active' restarted
 says '^active' systemctl is-active gpujobd-agent
 says '^restarted$' sh -c "[ $(agent_pid) != $agent_before ] && echo restarted"
 says '^finished$' ada gpujob watch "$id"
