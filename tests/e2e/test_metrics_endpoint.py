@@ -97,6 +97,15 @@ def test_a_restart_turns_memory_hits_into_a_disk_hit(alone, daemon):
     assert sources() == [0, 1, 0]
 
 
+def test_a_sweeps_points_compile_side_by_side_while_the_first_still_runs(alone, daemon):
+    alone.write("k.cu", "__global__ void k(volatile int* x) { while (*x < N) {} }")
+    job = alone.detach("k.cu --block 1 x=zeros:1 --sweep N=1,2,3,4,5,6 --timeout 300")
+    wait_for("six", lambda: total(daemon, "gpujob_compilations_total", source="compiler") == 6)
+    assert total(daemon, "gpujob_workers", pool="compilers", state="idle") >= 2
+    assert not alone.get(job).get("sweep", {}).get("points")
+    alone(f"cancel {job}")
+
+
 def test_every_call_that_began_has_ended_with_its_code(alone, daemon):
     job = alone.run(f"{ADD100} --html page.html")
     alone.run("kernels/examples/add100.cu --threads 1 data=iota:1e6 --save data=big.npy")
