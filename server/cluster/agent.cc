@@ -66,7 +66,8 @@ bool Agent::Hear(std::string_view bytes) {
     const auto errand = errands_[order.pass()] = std::make_shared<Errand>(
         Errand::Parts{node_, {services_, network, courier_}, wire_, at_work_}, order.pass(),
         order.prepare().user());
-    errand->Prepare(std::move(*order.mutable_prepare()), order.then_execute());
+    if (order.has_foreseen()) errand->Expect(order.foreseen());
+    errand->Prepare(std::move(*order.mutable_prepare()));
   } else if (const auto found = errands_.find(order.pass()); found != errands_.end()) {
     Errand& errand = *found->second;
     if (order.has_execute()) errand.Execute(order.execute());

@@ -35,8 +35,7 @@ Errand::Errand(Parts parts, uint64_t id, const std::string& user)
     : parts_(std::move(parts)), id_(id), blobs_(parts_.blobs, id, user, stop_.get_token()) {}
 
 // Only the sources are fetched now: the pass may wait long, and then run elsewhere.
-void Errand::Prepare(internal::Pass pass, std::string device_id) {
-  then_execute_ = std::move(device_id);
+void Errand::Prepare(internal::Pass pass) {
   inputs_ = BlobsWithin(pass);
   std::vector<v1::Blob> sources;
   for (const v1::File& file : pass.spec().files()) {
@@ -45,18 +44,17 @@ void Errand::Prepare(internal::Pass pass, std::string device_id) {
   blobs_.Fetch(std::move(sources), [this, self = shared_from_this(),
                                     pass = std::move(pass)](const absl::Status& status) mutable {
     if (!status.ok()) return Fail(Annotate(status, "fetching the job's sources"));
-    parts_.node.Prepare(std::move(pass), *this, stop_.get_token(),
-                        std::bind_front(&Errand::OnPrepared, self));
+    parts_.node.Prepare(
+        std::move(pass), *this, stop_.get_token(),
+        std::bind_front(foreseen_ ? &Errand::OnForeseenPrepared : &Errand::OnPrepared, self));
+    // It holds a device already, so it must not wait for a compiler.
+    if (foreseen_ && !executable_) Stop();
   });
 }
 
 void Errand::OnPrepared(absl::StatusOr<node::Prepared> prepared) {
   if (!prepared.ok()) return OnExecuted(prepared.status());
   executable_ = std::move(prepared->executable);
-  if (!then_execute_.empty()) {
-    untold_ = std::move(prepared->result);
-    return executable_ ? Execute(then_execute_) : Finish(PassResult());
-  }
   Tell([&](FromAgent& news) {
     FromAgent::Prepared& told = *news.mutable_prepared();
     *told.mutable_result() = std::move(prepared->result);
@@ -65,6 +63,16 @@ void Errand::OnPrepared(absl::StatusOr<node::Prepared> prepared) {
     told.set_memory_bytes(executable_->Memory().bytes);
     told.set_least_memory_bytes(executable_->Memory().least_bytes);
   });
+}
+
+void Errand::OnForeseenPrepared(absl::StatusOr<node::Prepared> prepared) {
+  if (!prepared.ok() || !prepared->executable ||
+      prepared->executable->Memory().bytes != foreseen_->memory_bytes()) {
+    return Fail(absl::AbortedError("the pass is not as the head foresaw"));
+  }
+  executable_ = std::move(prepared->executable);
+  untold_ = std::move(prepared->result);
+  Execute(foreseen_->device_id());
 }
 
 void Errand::Execute(const std::string& device_id) {

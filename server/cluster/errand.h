@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -26,8 +27,9 @@ class Errand final : public node::PassIo, public std::enable_shared_from_this<Er
 
   Errand(Parts parts, uint64_t id, const std::string& user);
 
-  // Given a device, it goes on to Execute unasked.
-  void Prepare(internal::Pass pass, std::string device_id);
+  // After this, Prepare goes on to Execute unasked.
+  void Expect(const internal::ToAgent::Foreseen& foreseen) { foreseen_ = foreseen; }
+  void Prepare(internal::Pass pass);
   void Execute(const std::string& device_id);
   void TakeInput(const v1::DebuggerInput& input) const;
   void Stop() { stop_.request_stop(); }
@@ -41,6 +43,7 @@ class Errand final : public node::PassIo, public std::enable_shared_from_this<Er
 
  private:
   void OnPrepared(absl::StatusOr<node::Prepared> prepared);
+  void OnForeseenPrepared(absl::StatusOr<node::Prepared> prepared);
   void OnExecuted(absl::StatusOr<internal::PassResult> result);
   void Finish(absl::StatusOr<internal::PassResult> result);
   void Fail(const absl::Status& failure) const;
@@ -51,7 +54,7 @@ class Errand final : public node::PassIo, public std::enable_shared_from_this<Er
   std::stop_source stop_;
   BlobCache blobs_;
   std::vector<v1::Blob> inputs_;
-  std::string then_execute_;
+  std::optional<internal::ToAgent::Foreseen> foreseen_;
   // What preparing gave, if the head has not been told.
   internal::PassResult untold_;
   double fetch_ms_ = 0;

@@ -4,17 +4,21 @@
 #include <chrono>
 
 #include "common/digest.h"
+#include "common/work.h"
 
 namespace gpujob::cluster {
 namespace {
 
-// Later, the agent may have to compile it again, and it should hold no device meanwhile.
+// Later, the agent may well have to compile it again, and would hand it back.
 constexpr std::chrono::minutes kRecallTime{1};
 constexpr size_t kMostShapes = 256;
 
 void EmptyArrays(auto& named_values) {
   for (auto& named : named_values) {
-    if (named.value().has_array()) named.mutable_value()->mutable_array()->clear_content();
+    if (!named.value().has_array()) continue;
+    v1::Array& array = *named.mutable_value()->mutable_array();
+    array.add_shape(SizeOf(array.content()));  // Raw bytes have no shape of their own.
+    array.clear_content();
   }
 }
 

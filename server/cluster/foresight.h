@@ -20,6 +20,7 @@ class Foresight {
 
   void Learn(const std::string& shape, const node::Prepared& prepared, os::Clock::time_point now);
   std::optional<node::MemoryNeed> Recall(const std::string& shape, os::Clock::time_point now);
+  void Forget(const std::string& shape) { shapes_.erase(shape); }
 
  private:
   struct Memory {

@@ -29,9 +29,11 @@ class RemoteNode::Remote final : public node::Executable,
   }
 
   // In place of Take. The agent will hear of the pass only when it is to run.
-  node::Prepared Foresee(internal::Pass pass, node::MemoryNeed memory) {
+  node::Prepared Foresee(internal::Pass pass, std::string shape, node::MemoryNeed memory) {
+    shape_ = std::move(shape);
     memory_ = memory;
     *order_.mutable_prepare() = std::move(pass);
+    order_.mutable_foreseen()->set_memory_bytes(memory.bytes);
     return {.executable = shared_from_this()};
   }
 
@@ -41,9 +43,10 @@ class RemoteNode::Remote final : public node::Executable,
                node::Done<internal::PassResult> done) override {
     if (!node_->wire_) return done(absl::AbortedError("the node has left"));
     order_.set_pass(id_);
-    *(order_.has_prepare() ? order_.mutable_then_execute() : order_.mutable_execute()) =
-        device_id.substr(node_->prefix_.size());
+    *(order_.has_foreseen() ? order_.mutable_foreseen()->mutable_device_id()
+                            : order_.mutable_execute()) = device_id.substr(node_->prefix_.size());
     auto answer = [self = shared_from_this(), done = std::move(done)](auto told) {
+      if (absl::IsAborted(told.status())) self->node_->foresight_.Forget(self->shape_);
       told.ok() ? self->Vet(std::move(*told->mutable_result()), done) : done(told.status());
     };
     node_->Ask(order_, stop, {io, std::move(answer)});
@@ -66,6 +69,8 @@ class RemoteNode::Remote final : public node::Executable,
   std::shared_ptr<RemoteNode> node_;
   std::string user_;
   uint64_t id_;
+  // Empty unless the pass was foreseen.
+  std::string shape_;
   node::MemoryNeed memory_;
   ToAgent order_;
 };
@@ -123,7 +128,7 @@ void RemoteNode::Prepare(internal::Pass pass, node::PassIo& io, std::stop_token 
   // An order to execute costs the job an attempt, so an agent that may be gone is asked first.
   const auto memory =
       wire_->faltering() ? std::nullopt : foresight_.Recall(shape, os::Clock::now());
-  if (memory) return done(remote->Foresee(std::move(pass), *memory));
+  if (memory) return done(remote->Foresee(std::move(pass), std::move(shape), *memory));
   ToAgent order;
   order.set_pass(remote->id());
   *order.mutable_prepare() = std::move(pass);

@@ -166,7 +166,7 @@ void LifeCycle::PlaceAgain() {
   if (ending_) return End(*ending_);
   LeaveQueue();
   record_.StopWaiting();
-  if (!attempted_) record_.TakeBackStart();
+  if (passes_attempted_ == 0) record_.TakeBackStart();
   NextPass();
 }
 
@@ -224,10 +224,6 @@ void LifeCycle::OnPrepared(absl::StatusOr<node::Prepared> prepared) {
   if (ending_) return End(*ending_);
   executable_ = std::move(prepared->executable);
   demand_.memory = executable_->Memory();
-  Enqueue();
-}
-
-void LifeCycle::Enqueue() {
   record_.SetQueued();
   queued_at_ = os::Clock::now();
   services_.scheduler.Enqueue(ticket_, demand_);
@@ -252,7 +248,7 @@ void LifeCycle::Execute(NodeId node) {
     return Prepare(std::move(pass), std::bind_front(&LifeCycle::OnMoved, shared_from_this()));
   }
   record_.OpenTally();
-  attempted_ = true;
+  ++passes_attempted_;
   with_node_ = true;
   const std::shared_ptr<node::Executable> executable = executable_;
   executable->Execute(booked_->id(), *this, stop_.get_token(),
@@ -274,7 +270,10 @@ void LifeCycle::OnExecuted(absl::StatusOr<internal::PassResult> result) {
   with_node_ = false;
   record_.CloseTally();
   if (ending_) return ClosePass(std::move(result));
-  if (absl::IsAborted(result.status())) return Enqueue();
+  if (absl::IsAborted(result.status())) {
+    --passes_attempted_;
+    return PlaceAgain();
+  }
   if (!node::IsLost(result.status())) return ClosePass(std::move(result));
   if (OutOfRetries()) {
     ending_ = {v1::INTERRUPTED, Interruption(Message(result.status()))};
@@ -282,7 +281,7 @@ void LifeCycle::OnExecuted(absl::StatusOr<internal::PassResult> result) {
   }
   input_.Disconnect();
   record_.BeginNextAttempt();
-  attempted_ = false;
+  passes_attempted_ = 0;
   NoteRetry(Message(result.status()), record_);
   PlaceAgain();
 }

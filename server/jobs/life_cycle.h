@@ -85,7 +85,6 @@ class LifeCycle final : public std::enable_shared_from_this<LifeCycle>,
   void GoOn();
   void Conclude(internal::PassResult closing);
   void OnPrepared(absl::StatusOr<node::Prepared> prepared);
-  void Enqueue();
   void Execute(NodeId node);
   void OnMoved(absl::StatusOr<node::Prepared> prepared);
   void OnExecuted(absl::StatusOr<internal::PassResult> result);
@@ -123,8 +122,8 @@ class LifeCycle final : public std::enable_shared_from_this<LifeCycle>,
   InputQueue input_;
 
   std::optional<Ending> ending_;
-  // A node has been told to execute a pass of this attempt.
-  bool attempted_ = false;
+  // Those of this attempt that a node has been told to execute, and has not handed back.
+  uint32_t passes_attempted_ = 0;
   bool ended_ = false;
   bool in_store_ = true;
   bool suspended_ = false;

@@ -90,8 +90,8 @@ class Executable {
 
   // Runs it on a device of the target's model, within the pass's time limit. The caller decides
   // when the device has room. The executable may be destroyed at any time after this call.
-  // ABORTED means that the device went out of service or left before anything ran; it may be called
-  // again.
+  // ABORTED means that nothing ran, as when the device went out of service. The pass is then to be
+  // prepared again.
   virtual void Execute(const std::string& device_id, PassIo& io, std::stop_token stop,
                        Done<internal::PassResult> done) = 0;
 };

@@ -143,6 +143,14 @@ def test_a_job_goes_to_the_node_that_has_room_for_it(cluster):
     cluster.ada.error(f"{line}1e13", "out-of-memory")
 
 
+def test_a_repeated_job_whose_raw_input_has_grown_goes_to_the_node_that_has_room(cluster):
+    cluster.agent("small", '[node]\ncpu_memory_bytes = "16MiB"')
+    cluster.agent("large")
+    for size, node in [(32, "small"), (20_000_000, "large")]:
+        cluster.ada.write("x.bin", bytes(size))
+        assert node_of(cluster.ada.run("kernels/examples/add100.cu --block 8 data=x.bin")) == node
+
+
 def test_an_agent_keeps_the_inputs_that_it_has_fetched(cluster):
     cluster.agent("a")
     data = np.arange(3_000_000, dtype=np.int32)

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "server/cluster/foresight.h"
 #include "tests/support/messages.h"
 #include "tests/support/mutation.h"
 #include "tests/support/property.h"
@@ -118,6 +119,48 @@ TEST_F(Agents, RunARepeatedJobBeforeTheyHaveAnswered) {
   const std::string id = head_.office.Submit(with_input("3"));
   EXPECT_EQ(head_.office.Await(id).outcome(), v1::INTERRUPTED);
   EXPECT_EQ(machine.node.executed().size(), 3);
+}
+
+TEST_F(Agents, ThatMustCompileARepeatedJobAgainLeaveItsDeviceToOthers) {
+  TestHead::Machine& machine = head_.ConnectFixed("a");
+  v1::JobSpec exclusive = SpecOf("echo");
+  exclusive.mutable_placement()->set_exclusive(true);
+  Run(exclusive);
+  const std::string holder = head_.office.Submit(jobs::ExclusiveSpin());
+  head_.AwaitPhase(holder, v1::RUNNING);
+  const std::string repeated = head_.office.Submit(exclusive);
+  const std::string behind = head_.office.Submit(SpecOf("print hello"));
+  head_.AwaitPhase(behind, v1::QUEUED);
+
+  machine.node.StallCompilers();
+  head_.office.Cancel(holder);
+  EXPECT_EQ(head_.office.Await(behind).outcome(), v1::SUCCEEDED);
+  EXPECT_NE(head_.Get(repeated).phase(), v1::FINISHED);
+  EXPECT_EQ(head_.Get(repeated).attempts(), 0);
+}
+
+TEST_F(Agents, RunNoRepeatedJobInLessMemoryThanItNeedsNow) {
+  TestHead::Machine& machine = head_.ConnectFixed("a");
+  Run(SpecOf("echo"));
+  const std::string holder = head_.office.Submit(SpecOf("spin along"));
+  head_.AwaitPhase(holder, v1::RUNNING);
+  machine.node.SetPassBytes(1000);
+  const std::string id = head_.office.Submit(SpecOf("echo"));
+  head_.office.RunUntil([&] { return head_.Get(id).has_wait(); });
+  EXPECT_EQ(machine.node.executed().size(), 2);
+  head_.office.Cancel(holder);
+  EXPECT_EQ(head_.office.Await(id).attempts(), 1);
+  EXPECT_EQ(machine.node.executed().size(), 3);
+}
+
+TEST(Shapes, DifferWithTheSizeOfRawBytesButNotWithWhatTheyAre) {
+  const auto shape = [](const std::string& content) {
+    return Foresight::ShapeOf(FromText<internal::Pass>(
+        "spec { kernels { buffers { value { array { content { " + content + " } } } } } }"));
+  };
+  EXPECT_EQ(shape("data: 'ab'"), shape("data: 'cd'"));
+  EXPECT_NE(shape("data: 'ab'"), shape("data: 'abc'"));
+  EXPECT_NE(shape("blob { size: 7 }"), shape("blob { size: 8 }"));
 }
 
 TEST_F(Agents, ThatHaveMissedABeatCostARepeatedJobNoAttempt) {

@@ -53,7 +53,7 @@ class MemoryNode::Script final : public node::Executable {
  public:
   Script(MemoryNode& node, internal::Pass pass) : node_(node), pass_(std::move(pass)) {}
 
-  node::MemoryNeed Memory() const override { return {.bytes = 100}; }
+  node::MemoryNeed Memory() const override { return {.bytes = node_.pass_bytes_}; }
 
   void Execute(const std::string& device_id, node::PassIo& io, std::stop_token stop,
                node::Done<internal::PassResult> done) override {
@@ -141,7 +141,7 @@ class MemoryNode::Script final : public node::Executable {
 void MemoryNode::Prepare(internal::Pass pass, node::PassIo& /*io*/, std::stop_token stop,
                          node::Done<node::Prepared> done) {
   const std::string& source = pass.spec().files(0).content().data();
-  if (source == "slow compile") {
+  if (source == "slow compile" || compilers_stalled_) {
     AwaitStop(stop, std::move(done));
     return;
   }

@@ -52,6 +52,9 @@ class MemoryNode final : public node::Node {
   node::Vitals& vitals() { return vitals_; }
   // The device goes out of service when it is next given a pass.
   void Break(const std::string& device_id) { broken_.insert(device_id); }
+  // From now on, every source compiles until it is stopped.
+  void StallCompilers() { compilers_stalled_ = true; }
+  void SetPassBytes(uint64_t bytes) { pass_bytes_ = bytes; }
 
   const std::vector<internal::Pass>& executed() const { return executed_; }
 
@@ -67,6 +70,8 @@ class MemoryNode final : public node::Node {
   node::Vitals vitals_;
   node::DeviceWatcher watcher_;
   std::set<std::string> broken_;
+  bool compilers_stalled_ = false;
+  uint64_t pass_bytes_ = 100;
   std::vector<internal::Pass> executed_;
   std::vector<std::unique_ptr<StopCallback>> awaiting_stop_;
 };

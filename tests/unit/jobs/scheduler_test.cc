@@ -82,11 +82,11 @@ TEST_F(Scheduling, AJobWhoseGpuFailsBeforeItRunsGoesToAnother) {
   for (const char* other : {"H100", "L4"}) {
     Office office({}, NodeWith({"H100", other}));
     office.node().Break("cuda:0");
-    office.Submit(SpecOf("echo"));
     const v1::Job job = office.Await(office.Submit(SpecOf("echo")));
     EXPECT_EQ(job.outcome(), v1::SUCCEEDED);
     EXPECT_EQ(job.device().id(), "cuda:1");
-    EXPECT_EQ(office.executed().size(), other == std::string("H100") ? 2 : 1);
+    EXPECT_EQ(job.attempts(), 1);
+    EXPECT_EQ(office.executed().size(), 1);
   }
 }
 
