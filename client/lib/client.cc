@@ -13,9 +13,11 @@
 #include "client/lib/local_file.h"
 #include "client/lib/random_id.h"
 #include "client/lib/upload.h"
+#include "common/blob_digest.h"
 #include "common/credential.h"
 #include "common/platform.h"
 #include "common/text.h"
+#include "common/work.h"
 
 namespace gpujob::client {
 namespace {
@@ -39,6 +41,15 @@ absl::Status UploadExcess(Connection& connection, v1::JobSpec& spec, const Obser
   GPUJOB_ASSIGN_OR_RETURN(const auto blobs, UploadBlobs(connection, sources, observer, stop));
   for (size_t i = 0; i < excess.size(); ++i) *excess[i]->mutable_blob() = blobs[i];
   return stop.stop_requested() ? Stopped() : absl::OkStatus();
+}
+
+// As another client may have sent it. A file that comes back unchanged must keep its digest.
+bool HasLargePlainFile(const v1::JobSpec& spec) {
+  const v1::Process* process = ProcessOf(spec);
+  return process != nullptr && std::ranges::any_of(process->folder(), [](const auto& entry) {
+           const v1::Blob& blob = entry.content().blob();
+           return blob.size() >= kLeastTreeBytes && FormOf(blob.digest()) == DigestForm::kPlain;
+         });
 }
 
 absl::StatusOr<v1::Blob> UploadOne(Connection& connection, const Source& source,
@@ -94,7 +105,7 @@ absl::StatusOr<Membership> Client::Join(std::string_view invite, ConnectOptions 
 absl::StatusOr<v1::Job> Client::Run(v1::JobSpec spec, const Observer& observer,
                                     const std::stop_token& stop) const {
   GPUJOB_RETURN_IF_ERROR(UploadExcess(*connection_, spec, observer, stop));
-  spec.set_tree_digests(true);
+  spec.set_tree_digests(!HasLargePlainFile(spec));
   v1::RunRequest request;
   *request.mutable_spec() = std::move(spec);
   request.set_request_id(RandomId());
@@ -116,7 +127,7 @@ absl::StatusOr<v1::Job> Client::Run(v1::JobSpec spec, const Observer& observer,
 absl::StatusOr<v1::Job> Client::Submit(v1::JobSpec spec, const Observer& observer,
                                        const std::stop_token& stop) const {
   GPUJOB_RETURN_IF_ERROR(UploadExcess(*connection_, spec, observer, stop));
-  spec.set_tree_digests(true);
+  spec.set_tree_digests(!HasLargePlainFile(spec));
   // Once the request is on its way, only its answer can tell the caller that there is a job.
   return SubmitAs(RandomId(), std::move(spec), *connection_, {});
 }

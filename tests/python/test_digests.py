@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import gpujob
 import numpy as np
@@ -22,3 +23,17 @@ def test_a_tree_is_downloaded_and_one_wrong_byte_of_it_shows(client, daemon, con
         file.write(b"x")
     with pytest.raises(gpujob.ServiceError, match="other bytes"):
         client.get(job["id"]).result()["data"]
+
+
+def test_the_command_reruns_a_job_with_a_large_plain_file_and_finds_it_unchanged(
+    client, configured
+):
+    Path("big.bin").write_bytes(bytes(16 << 20))
+    job = client.submit(None, command="true", device="cpu", outputs=["big.bin"])
+    job.result().raise_for_errors()
+    Path("big.bin").write_text("edited")
+    said = subprocess.check_output(
+        ["gpujob", "rerun", job.id], stderr=subprocess.STDOUT, text=True, timeout=PATIENCE
+    )
+    assert "unchanged" in said
+    assert [path.name for path in Path().iterdir()] == ["big.bin"]
