@@ -1,18 +1,8 @@
 """Blobs that are large enough for digests of the tree form."""
 
-import hashlib
-import io
-
 import numpy as np
 from cli import Cli
-
-MIB = 1 << 20
-
-
-def tree_digest(data):
-    stream = io.BytesIO(data)
-    leaves = (hashlib.sha256(leaf).hexdigest() for leaf in iter(lambda: stream.read(MIB), b""))
-    return "tree_" + hashlib.sha256("".join(leaves).encode()).hexdigest()
+from digests import MIB, tree_digest
 
 
 def test_a_large_output_has_the_digest_of_the_api_and_need_not_be_sent_back(

@@ -1,6 +1,5 @@
 """kill -9 on the daemon or a worker, again and again, under load."""
 
-import hashlib
 import os
 import random
 import re
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import census
+from digests import plain_digest, tree_digest
 from figure import Figure, Trial, none_of
 from gpujobd import Lab
 from load import Job, Load
@@ -75,11 +75,12 @@ def miscounted(job: Job, starts: int) -> bool:
 
 def stored_blobs(lab: Lab) -> list[Path]:
     files = (lab.folder / "state/blobs").glob("user-*/*")
-    return [path for path in files if re.fullmatch("[0-9a-f]{64}", path.name)]
+    return [path for path in files if re.fullmatch("(tree_)?[0-9a-f]{64}", path.name)]
 
 
 def is_corrupt(blob: Path) -> bool:
-    return hashlib.sha256(blob.read_bytes()).hexdigest() != blob.name
+    digest = tree_digest if blob.name.startswith("tree_") else plain_digest
+    return digest(blob.read_bytes()) != blob.name
 
 
 def let_some_jobs_end(trial: Trial, load: Load, dice: random.Random) -> None:
