@@ -1,6 +1,6 @@
 gpujob_library(common
   SOURCES blob_digest.cc credential.cc digest.cc element_type.cc file.cc folder_path.cc platform.cc
-          source_text.cc status.cc text.cc version.cc
+          source_text.cc status.cc text.cc thread_pool.cc version.cc
           # What the terminal and the reports say alike.
           bench_words.cc figures.cc subgroup_words.cc sweep_words.cc
   PUBLIC gpujob_proto absl::status absl::statusor absl::strings fmt::fmt

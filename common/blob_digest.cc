@@ -11,6 +11,7 @@
 
 #include "common/file.h"
 #include "common/status.h"
+#include "common/thread_pool.h"
 
 namespace gpujob {
 namespace {
@@ -24,16 +25,36 @@ unsigned HashingThreads() {
   return threads;
 }
 
-// A leaf leaves its thread only in one of these. So however many streams there are, the threads
-// and the memory are bounded, and the memory has been touched before. Thread-safe.
-class LeafBuffers {
+// Threads that hash leaves for every stream of the process, and a buffer for each. So however many
+// streams there are, both are bounded, and the memory has been touched before. Thread-safe.
+class LeafHashers {
  public:
-  static LeafBuffers& Shared() {
-    static LeafBuffers& buffers = *new LeafBuffers;
-    return buffers;
+  static LeafHashers& Shared() {
+    static LeafHashers& hashers = *new LeafHashers(HashingThreads() - 1);
+    return hashers;
   }
 
-  std::optional<std::string> Take() {
+  // Nothing if all are busy.
+  std::optional<std::future<std::string>> TryToHash(std::string_view leaf) {
+    std::optional<std::string> buffer = TakeBuffer();
+    if (!buffer) return std::nullopt;
+    buffer->assign(leaf);
+    const auto task = std::make_shared<std::packaged_task<std::string()>>(
+        [this, copy = *std::move(buffer)]() mutable {
+          std::string digest = DigestOf(copy);
+          const std::scoped_lock lock(mutex_);
+          free_.push_back(std::move(copy));
+          return digest;
+        });
+    std::future<std::string> digest = task->get_future();
+    threads_.Post([task] { (*task)(); });
+    return digest;
+  }
+
+ private:
+  explicit LeafHashers(unsigned count) : free_(count), threads_(static_cast<int>(count)) {}
+
+  std::optional<std::string> TakeBuffer() {
     const std::scoped_lock lock(mutex_);
     if (free_.empty()) return std::nullopt;
     std::string buffer = std::move(free_.back());
@@ -41,14 +62,9 @@ class LeafBuffers {
     return buffer;
   }
 
-  void Give(std::string buffer) {
-    const std::scoped_lock lock(mutex_);
-    free_.push_back(std::move(buffer));
-  }
-
- private:
   std::mutex mutex_;
-  std::vector<std::string> free_ = std::vector<std::string>(HashingThreads() - 1);
+  std::vector<std::string> free_;  // Guarded by mutex_.
+  ThreadPool threads_;
 };
 
 absl::StatusOr<std::string> PlainDigestOf(uint64_t size, const ChunkReader& read) {
@@ -131,17 +147,9 @@ std::string BlobHasher::Finish() {
 
 bool BlobHasher::HandOver(std::string_view leaf) {
   Collect(HashingThreads() - 1);
-  std::optional<std::string> buffer = LeafBuffers::Shared().Take();
-  if (!buffer) return false;
-  buffer->assign(leaf);
-  const auto hash = [copy = std::make_shared<std::string>(*std::move(buffer))] {
-    std::string digest = DigestOf(*copy);
-    LeafBuffers::Shared().Give(std::move(*copy));
-    return digest;
-  };
-  // Where no thread can be had, std::async defers a second copy of the function.
-  away_.push_back(std::async(hash));
-  return true;
+  std::optional<std::future<std::string>> digest = LeafHashers::Shared().TryToHash(leaf);
+  if (digest) away_.push_back(*std::move(digest));
+  return digest.has_value();
 }
 
 void BlobHasher::Collect(size_t leave) {

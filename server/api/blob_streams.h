@@ -41,26 +41,27 @@ class UploadStream final : public grpc::ServerReadReactor<v1::UploadRequest> {
       return Close(upload_ ? absl::OkStatus()
                            : absl::InvalidArgumentError("the upload has no message"));
     }
-    request_.Swap(&incoming_);
+    v1::UploadRequest request;  // An upload that pauses holds no chunk.
+    request.Swap(&incoming_);
     under_way_ = 2;
     StartRead(&incoming_);
-    const absl::Status status = Store();
+    const absl::Status status = Store(request);
     const bool needs_no_more = status.ok() && call_.caller().by_agent && upload_->stored();
     // Finishing also ends the read.
     status.ok() && !needs_no_more ? Join() : Close(status);
   }
 
-  absl::Status Store() {
-    call_.Received(request_);
+  absl::Status Store(const v1::UploadRequest& request) {
+    call_.Received(request);
     if (!upload_) {
       using enum store::Storage::Purpose;
       const Identity& caller = call_.caller();
       GPUJOB_ASSIGN_OR_RETURN(
           upload_,
-          backend_.blobs.BeginUpload(caller.user, request_, caller.by_agent ? kResults : kNewWork));
-      if (!caller.by_agent) backend_.Audit(caller, "upload", request_.blob().digest());
+          backend_.blobs.BeginUpload(caller.user, request, caller.by_agent ? kResults : kNewWork));
+      if (!caller.by_agent) backend_.Audit(caller, "upload", request.blob().digest());
     }
-    GPUJOB_RETURN_IF_ERROR(upload_->Append(request_.data()));
+    GPUJOB_RETURN_IF_ERROR(upload_->Append(request.data()));
     response_.set_received_bytes(upload_->received_bytes());
     return absl::OkStatus();
   }
@@ -76,7 +77,6 @@ class UploadStream final : public grpc::ServerReadReactor<v1::UploadRequest> {
   std::atomic<int> under_way_ = 1;
   bool was_read_ = false;
   v1::UploadRequest incoming_;
-  v1::UploadRequest request_;
   v1::UploadResponse& response_;
   std::unique_ptr<jobs::BlobDesk::Upload> upload_;
 };

@@ -8,13 +8,13 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "common/thread_pool.h"
 #include "server/api/caller.h"
 #include "server/cluster/hub.h"
 #include "server/jobs/blob_desk.h"
 #include "server/jobs/job_desk.h"
 #include "server/metrics/call_counts.h"
 #include "server/os/event_loop.h"
-#include "server/os/thread_pool.h"
 #include "server/users/audit_log.h"
 #include "server/users/roster.h"
 
@@ -23,7 +23,7 @@ namespace gpujob::api {
 // What answers the calls. It must outlive the server.
 struct Backend {
   os::EventLoop& loop;
-  os::ThreadPool& pool;
+  ThreadPool& pool;
   jobs::JobDesk& jobs;
   const jobs::BlobDesk& blobs;
   cluster::Hub& hub;

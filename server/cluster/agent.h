@@ -49,7 +49,7 @@ class Agent {
   node::Services services_;
   node::Node& node_;
   Options options_;
-  os::ThreadPool transfers_{4};
+  ThreadPool transfers_{4};
   DeviceStates states_;
   std::shared_ptr<Wire> wire_;
   std::shared_ptr<Courier> courier_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/thread_pool.h"
 #include "server/api/server.h"
 #include "server/cluster/hub.h"
 #include "server/cluster/slurm/allocator.h"
@@ -22,7 +23,6 @@
 #include "server/metrics/exporter.h"
 #include "server/node/node.h"
 #include "server/os/event_loop.h"
-#include "server/os/thread_pool.h"
 #include "server/store/state_lock.h"
 #include "server/store/storage.h"
 #include "server/store/sweeper.h"
@@ -31,7 +31,7 @@ namespace gpujob::daemon {
 
 // Has the contract of node::StartLocalNode.
 using StartNode = std::function<absl::StatusOr<std::unique_ptr<node::Node>>(
-    const node::NodeOptions&, os::EventLoop&, os::ThreadPool&, store::Storage&)>;
+    const node::NodeOptions&, os::EventLoop&, ThreadPool&, store::Storage&)>;
 
 // Puts the parts together, and starts and stops them in order. It belongs to the loop's thread, and
 // the loop must not run again once it is gone.
@@ -82,7 +82,7 @@ class Daemon {
   std::unique_ptr<store::Storage> storage_;
   std::optional<store::Sweeper> sweeper_;
   metrics::Exporter exporter_;
-  os::ThreadPool pool_;
+  ThreadPool pool_;
   std::unique_ptr<node::Node> node_;  // Null if only agents run jobs.
   std::optional<jobs::JobDesk> jobs_;
   std::optional<cluster::Hub> hub_;

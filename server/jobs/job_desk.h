@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/thread_pool.h"
 #include "gpujob/v1/job_service.pb.h"
 #include "server/jobs/board.h"
 #include "server/jobs/event_log.h"
@@ -21,7 +22,6 @@
 #include "server/jobs/terms.h"
 #include "server/node/roll.h"
 #include "server/os/event_loop.h"
-#include "server/os/thread_pool.h"
 #include "server/store/storage.h"
 
 namespace gpujob::jobs {
@@ -52,7 +52,7 @@ class JobDesk {
  public:
   struct Parts {
     os::EventLoop& loop;
-    os::ThreadPool& pool;
+    ThreadPool& pool;
     store::Storage& storage;
     // Optional.
     Witness witness;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "common/thread_pool.h"
 #include "server/os/event_loop.h"
-#include "server/os/thread_pool.h"
 #include "server/store/job_store.h"
 
 namespace gpujob::jobs {
@@ -53,7 +53,7 @@ class Journal {
   bool commits_paused_ = false;
   uint64_t pages_at_checkpoint_ = 0;
 
-  os::ThreadPool thread_{1};  // Last, so that it ends first.
+  ThreadPool thread_{1};  // Last, so that it ends first.
 };
 
 }  // namespace gpujob::jobs

@@ -288,7 +288,7 @@ class LocalNode final : public Node {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Node>> StartLocalNode(const NodeOptions& options,
-                                                     os::EventLoop& loop, os::ThreadPool& pool,
+                                                     os::EventLoop& loop, ThreadPool& pool,
                                                      store::Storage& storage) {
   GPUJOB_ASSIGN_OR_RETURN(Survey survey, SurveyMachine(options));
   if (!options.name.empty()) survey.info.set_name(options.name);

@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "common/thread_pool.h"
 #include "server/node/node.h"
 #include "server/node/node_options.h"
 #include "server/os/event_loop.h"
-#include "server/os/thread_pool.h"
 #include "server/store/storage.h"
 
 namespace gpujob::node {
@@ -18,7 +18,7 @@ namespace gpujob::node {
 // To stop: end every pass, stop the loop, drain `pool`, then destroy the node, which kills its
 // workers and waits for them.
 absl::StatusOr<std::unique_ptr<Node>> StartLocalNode(const NodeOptions& options,
-                                                     os::EventLoop& loop, os::ThreadPool& pool,
+                                                     os::EventLoop& loop, ThreadPool& pool,
                                                      store::Storage& storage);
 
 }  // namespace gpujob::node

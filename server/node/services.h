@@ -3,8 +3,8 @@
 #include <memory>
 #include <utility>
 
+#include "common/thread_pool.h"
 #include "server/os/event_loop.h"
-#include "server/os/thread_pool.h"
 #include "server/store/storage.h"
 
 namespace gpujob::node {
@@ -21,7 +21,7 @@ struct Services {
   }
 
   os::EventLoop& loop;
-  os::ThreadPool& pool;
+  ThreadPool& pool;
   store::Storage& storage;
 };
 

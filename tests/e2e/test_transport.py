@@ -8,7 +8,6 @@ import signal
 import socket
 import threading
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -159,11 +158,6 @@ def test_a_small_job_costs_four_round_trips_with_tcp_and_tls(namespaces, unconne
     np.testing.assert_array_equal(ada.load("y"), expected)
 
 
-def resident_mebibytes(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) >> 10
-
-
 @pytest.mark.parametrize("what", ["events", "result", "report", "download"])
 def test_clients_that_stop_reading_hold_little_memory_and_slow_nobody(cli, daemon, what):
     cli.write("k.cu", "__global__ void k(int* data) {}")
@@ -182,11 +176,11 @@ def test_clients_that_stop_reading_hold_little_memory_and_slow_nobody(cli, daemo
 
     with contextlib.closing(DeafClient(daemon.socket)) as deaf:
         deaf.stall(*call)
-        before = resident_mebibytes(daemon)
+        before = daemon.resident_mebibytes()
         for _ in range(200):
             deaf.stall(*call)
         # A sanitizer keeps freed memory.
-        assert SANITIZED or resident_mebibytes(daemon) - before < 64
+        assert SANITIZED or daemon.resident_mebibytes() - before < 64
         assert cli.job(f"watch {job['id']}")["stdout"] == job["stdout"]
         cli.run(ADD100)
 

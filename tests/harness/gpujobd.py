@@ -66,6 +66,10 @@ class Daemon:
         self.stop()
         shutil.rmtree(self.folder)
 
+    def resident_mebibytes(self) -> int:
+        pages = Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]
+        return int(pages) * os.sysconf("SC_PAGE_SIZE") >> 20
+
     def start(self) -> None:
         with (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen(

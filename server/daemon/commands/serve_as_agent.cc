@@ -58,7 +58,7 @@ absl::Status Serve(const Config& config, const node::NodeOptions& options, const
   const store::Sweeper sweeper(*storage, [](const absl::Status& failure) {
     spdlog::error("removing old blobs: {}", Message(failure));
   });
-  os::ThreadPool pool(kDiskThreads);
+  ThreadPool pool(kDiskThreads);
   GPUJOB_ASSIGN_OR_RETURN(const auto node, node::StartLocalNode(options, loop, pool, *storage));
 
   absl::Status outcome;

@@ -95,7 +95,7 @@ class Office {
   TempFolder folder_;
   std::unique_ptr<os::EventLoop> loop_ = Must(os::EventLoop::Create());
   std::unique_ptr<store::Storage> storage_;
-  os::ThreadPool pool_{1};
+  ThreadPool pool_{1};
   MemoryNode node_;
   std::optional<JobDesk> desk_;
 };

@@ -73,7 +73,7 @@ class StationTest : public testing::Test {
   TempFolder folder_;
   TempFolder scratch_;
   std::unique_ptr<os::EventLoop> loop_ = Must(os::EventLoop::Create());
-  os::ThreadPool pool_{1};
+  ThreadPool pool_{1};
   std::unique_ptr<store::Storage> storage_ =
       Must(store::Storage::Open(folder_.path(), {}, [](auto) { return v1::NodeLimits(); }));
   NodeOptions options_;

@@ -56,7 +56,7 @@ class TelemetryTest : public testing::Test {
   std::atomic<int> readings_ = 0;
   TempFolder folder_;
   std::unique_ptr<os::EventLoop> loop_ = Must(os::EventLoop::Create());
-  os::ThreadPool pool_{1};
+  ThreadPool pool_{1};
   std::unique_ptr<store::Storage> storage_ =
       Must(store::Storage::Open(folder_.path(), {}, [](auto) { return v1::NodeLimits(); }));
   std::optional<Telemetry> telemetry_;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "server/os/thread_pool.h"
+#include "common/thread_pool.h"
 #include "tests/support/expect.h"
 
 namespace gpujob::os {

@@ -1,8 +1,8 @@
-#include "server/os/thread_pool.h"
+#include "common/thread_pool.h"
 
 #include <utility>
 
-namespace gpujob::os {
+namespace gpujob {
 
 ThreadPool::ThreadPool(int threads) {
   for (int i = 0; i < threads; ++i) threads_.emplace_back([this] { Serve(); });
@@ -37,4 +37,4 @@ void ThreadPool::Serve() {
   }
 }
 
-}  // namespace gpujob::os
+}  // namespace gpujob

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-namespace gpujob::os {
+namespace gpujob {
 
 // Threads for what must not run on the event loop or in a gRPC handler: disk reads and writes,
 // hashing. Thread-safe.
@@ -32,4 +32,4 @@ class ThreadPool {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace gpujob::os
+}  // namespace gpujob
