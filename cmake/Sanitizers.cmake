@@ -1,4 +1,4 @@
-# What GPUJOB_SANITIZE adds to the project's libraries and programs. Generated code goes without it,
+# What GPUJOB_SANITIZE adds to the project's libraries and programs. Generated messages go without it,
 # as protobuf does, and so do the libraries that are loaded into users' programs.
 
 add_library(gpujob_sanitize INTERFACE)
@@ -25,6 +25,7 @@ if(GPUJOB_SANITIZE STREQUAL thread)
   target_sources(gpujob_sanitizer_settings PRIVATE
                  "${PROJECT_SOURCE_DIR}/tests/sanitizers/grpc_order.cc")
   target_link_libraries(gpujob_sanitizer_settings PRIVATE gRPC::grpc)
+  target_link_libraries(gpujob_sanitize INTERFACE absl::status)
   # With this macro, protobuf's headers lay out a map otherwise than its library does. libstdc++
   # still has to know.
   target_compile_options(gpujob_sanitize INTERFACE -U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN=1)

@@ -26,6 +26,10 @@ function(gpujob_proto_library name)
   add_library(gpujob_${name} STATIC ${sources})
   target_include_directories(gpujob_${name} SYSTEM PUBLIC "$<BUILD_INTERFACE:${out}>")
   target_link_libraries(gpujob_${name} PUBLIC ${arg_PUBLIC})
+  # The linker may take gRPC's templates from here, and ThreadSanitizer must see their atomics.
+  if(arg_GRPC AND GPUJOB_SANITIZE STREQUAL thread)
+    target_link_libraries(gpujob_${name} PRIVATE $<BUILD_INTERFACE:gpujob_sanitize>)
+  endif()
 endfunction()
 
 gpujob_proto_library(proto

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from gpujobd import ROOT
+from gpujobd import ROOT, SANITIZED
 
 pytestmark = pytest.mark.usefixtures("namespaces")
 
@@ -23,7 +23,8 @@ def soak(*words):
 
 @pytest.mark.parametrize("scenario", ["kills", "crowd", "buffer", "class"])
 def test_a_scenario_meets_its_targets(scenario):
-    ran = soak(scenario)
+    # What ThreadSanitizer keeps of a large buffer would pass the job's limit on memory.
+    ran = soak("buffer:mib=32" if SANITIZED and scenario == "buffer" else scenario)
     assert ran.returncode == 0, ran.stdout
 
 

@@ -8,6 +8,7 @@
 #include <grpcpp/support/server_callback.h>
 #include <sanitizer/tsan_interface.h>
 
+#include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 
 namespace {
@@ -43,6 +44,15 @@ void grpc::internal::ServerCallbackCall::ScheduleOnDone(bool inline_ondone) {
   static auto* const original = Original<void(ServerCallbackCall*, bool)>();
   __tsan_acquire(&callbacks_outstanding_);
   original(this, inline_ondone);
+}
+
+// Copies of a status share its message, and the last to go frees that.
+void absl::Status::UnrefNonInlined(uintptr_t rep) {
+  status_internal::StatusRep* const shared = RepToPointer(rep);
+  __tsan_release(shared);
+  if (--shared->ref > 0) return;
+  __tsan_acquire(shared);
+  delete shared;
 }
 
 void absl::Mutex::Lock() {

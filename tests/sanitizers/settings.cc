@@ -19,15 +19,19 @@ const char* __tsan_default_options() { return GPUJOB_COMMON_OPTIONS ":second_dea
 
 // These libraries are not instrumented, so the locks around their own calls of memcpy and free
 // cannot be seen. Our code is still checked when they call it. Nor can it be seen that a test and
-// its fake server take turns by a socket.
+// its fake server take turns by a socket. gRPC leaves some of its threads unjoined at exit.
 const char* __tsan_default_suppressions() {
   return "race:tests/unit/client/fake_server.cc\n"
+         "thread:grpc_core::Thread::Thread\n"
          "called_from_lib:libabsl_cord.so\n"
          "called_from_lib:libabsl_cord_internal.so\n"
          "called_from_lib:libabsl_graphcycles_internal.so\n"
+         "called_from_lib:libabsl_random_internal_pool_urbg.so\n"
          "called_from_lib:libabsl_status.so\n"
          "called_from_lib:libabsl_strings.so\n"
          "called_from_lib:libabsl_time.so\n"
+         "called_from_lib:libabsl_time_zone.so\n"
+         "called_from_lib:libcrypto.so\n"
          "called_from_lib:libgrpc.so\n"
          "called_from_lib:libgrpc++.so\n"
          "called_from_lib:libgpr.so\n"
