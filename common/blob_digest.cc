@@ -148,8 +148,9 @@ std::string BlobHasher::Finish() {
 bool BlobHasher::HandOver(std::string_view leaf) {
   Collect(HashingThreads() - 1);
   std::optional<std::future<std::string>> digest = LeafHashers::Shared().TryToHash(leaf);
-  if (digest) away_.push_back(*std::move(digest));
-  return digest.has_value();
+  if (!digest) return false;
+  away_.push_back(*std::move(digest));
+  return true;
 }
 
 void BlobHasher::Collect(size_t leave) {
