@@ -53,8 +53,9 @@ class Nvml {
  public:
   using Device = struct OpaqueDevice*;
 
-  static absl::StatusOr<std::shared_ptr<const Nvml>> Load(
-      const char* library = "libnvidia-ml.so.1");
+  static constexpr const char* kLibrary = "libnvidia-ml.so.1";
+
+  static absl::StatusOr<std::shared_ptr<const Nvml>> Load(const char* library = kLibrary);
 
   // Whether the library has the function, and it succeeds.
   template <typename... Arguments>

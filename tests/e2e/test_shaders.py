@@ -205,7 +205,9 @@ def test_bench_times_the_dispatch_and_tells_the_faster_shader(shaders):
     benchmark = job["benchmark"]
     assert benchmark["verdict"] == "FASTER"
     assert 0 < benchmark["kernels"]["median_ms"] < benchmark["reference"]["median_ms"]
-    assert ("ceiling_per_second" in benchmark["bytes"]) == (shaders.device == "cuda")
+    on_gpu = shaders.device == "cuda"
+    assert ("ceiling_per_second" in benchmark["bytes"]) == on_gpu
+    assert ("throttled_runs" in benchmark) == on_gpu
 
 
 def test_a_sweep_takes_specialisation_constants_and_macros(shaders):

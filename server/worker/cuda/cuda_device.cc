@@ -7,10 +7,10 @@
 
 #include "common/status.h"
 #include "server/limits/memory.h"
+#include "server/os/throttle_watch.h"
 #include "server/worker/cuda/context.h"
 #include "server/worker/cuda/cuda_module.h"
 #include "server/worker/cuda/describe.h"
-#include "server/worker/cuda/throttle_watch.h"
 #include "server/worker/run/pattern.h"
 
 namespace gpujob::cuda {
@@ -152,7 +152,7 @@ class CudaDevice final : public run::Device {
   uint64_t arena_used_ = 0;
   std::vector<CUdeviceptr> allocations_;
   CUdeviceptr flush_ = 0;  // One of them.
-  std::optional<ThrottleWatch> throttle_;
+  std::optional<os::ThrottleWatch> throttle_;
 };
 
 }  // namespace

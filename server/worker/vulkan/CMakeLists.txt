@@ -3,5 +3,5 @@ gpujob_library(vulkan
           layer_report.cc memory.cc pipeline.cc source_lines.cc spirv.cc vulkan_device.cc
           vulkan_module.cc witness.cc
   PUBLIC vulkan_headers gpujob_common gpujob_proto_internal
-  PRIVATE gpujob_shader ${CMAKE_DL_LIBS})
+  PRIVATE gpujob_os gpujob_shader ${CMAKE_DL_LIBS})
 target_compile_definitions(gpujob_vulkan PRIVATE SPV_ENABLE_UTILITY_CODE)

@@ -7,6 +7,7 @@
 
 #include "common/status.h"
 #include "server/limits/memory.h"
+#include "server/os/throttle_watch.h"
 #include "server/worker/vulkan/describe.h"
 #include "server/worker/vulkan/gauges.h"
 #include "server/worker/vulkan/vulkan_module.h"
@@ -61,6 +62,11 @@ class VulkanDevice final : public run::Device {
     return memory_.Fill(*flush_, limits::kFlushBytes, 0);
   }
 
+  std::optional<bool> Throttled() override {
+    if (!throttle_) throttle_.emplace(description_.uuid());
+    return throttle_->Throttled();
+  }
+
   std::span<char> Staging() override { return staging_; }
 
  private:
@@ -84,6 +90,7 @@ class VulkanDevice final : public run::Device {
   // By the size that was required.
   std::map<uint32_t, uint32_t> gauged_;
   std::optional<DeviceAddress> flush_;
+  std::optional<os::ThrottleWatch> throttle_;
   std::vector<char> staging_ = std::vector<char>(memory_.bounce().size);
 };
 

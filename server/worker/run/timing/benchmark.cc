@@ -131,8 +131,8 @@ absl::StatusOr<std::string> Measure(Run& run, const Changes& changes, Reference*
   }
   if (!has_failed()) GPUJOB_RETURN_IF_ERROR(last_run.AfterLast(run));
   if (has_failed()) return findings::kNotTimed;
-  if (run.device.Describe().kind() == v1::Device::CUDA && !benchmark->has_throttled_runs())
-    run.result.add_notes("NVML did not answer, so runs at lowered clocks were not left out");
+  if (!run.device.Describe().uuid().empty() && !benchmark->has_throttled_runs())
+    run.result.add_notes("NVML gave no clocks for this GPU, so throttled runs were not left out");
 
   GPUJOB_RETURN_IF_ERROR(AddRates(run, changes, ceilings, *benchmark));
   *run.result.mutable_benchmark() = *std::move(benchmark);
