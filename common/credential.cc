@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <openssl/pem.h>
 #include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <openssl/x509.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "common/digest.h"
 #include "common/openssl.h"
 
 namespace gpujob {
@@ -24,12 +24,7 @@ std::string_view NameOf(CredentialKind kind) {
 
 std::string PrefixOf(CredentialKind kind) { return fmt::format("gpujob_{}_", NameOf(kind)); }
 
-std::string RawDigestOf(std::string_view bytes) {
-  std::string digest(SHA256_DIGEST_LENGTH, 0);
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-         reinterpret_cast<unsigned char*>(digest.data()));
-  return digest;
-}
+std::string RawDigestOf(std::string_view bytes) { return absl::HexStringToBytes(DigestOf(bytes)); }
 
 std::string WithChecksum(const std::string& bytes) {
   return bytes + RawDigestOf(bytes).substr(0, kChecksumBytes);

@@ -7,8 +7,9 @@ namespace gpujob::jobs {
 namespace {
 
 // Events wait this long for company, unless they end the log. A short job is then answered in one
-// message, and its result never waits behind a write of its own progress.
-constexpr std::chrono::milliseconds kLinger{2};
+// message, even behind a few dozen others, and its result never waits behind a write of its own
+// progress.
+constexpr std::chrono::milliseconds kLinger{10};
 
 // What a client that stops reading costs.
 constexpr size_t kBatchBytes = size_t{64} << 10;
