@@ -19,12 +19,12 @@ constexpr std::chrono::milliseconds kLastRoundTime{10};
 Keeper::Keeper(std::optional<CgroupTree> cgroups) : cgroups_(std::move(cgroups)) {
   if (cgroups_) {
     for (auto& leftover : cgroups_->Leftovers())
-      arrivals_.emplace_back(std::move(leftover), /*unused=*/true);
+      arrivals_.emplace_back(std::move(leftover), "", /*unused=*/true);
   }
   patrol_ = std::jthread([this](const std::stop_token& stop) { Patrol(stop); });
 }
 
-absl::StatusOr<Keeper::Lease> Keeper::Enclose() {
+absl::StatusOr<Keeper::Lease> Keeper::Enclose(std::filesystem::path folder) {
   std::unique_ptr<Enclosure> enclosure;
   if (cgroups_) {
     GPUJOB_ASSIGN_OR_RETURN(enclosure, cgroups_->Add());
@@ -32,7 +32,7 @@ absl::StatusOr<Keeper::Lease> Keeper::Enclose() {
     enclosure = std::make_unique<WatchedEnclosure>();
   }
   const std::lock_guard lock(mutex_);
-  Entry& entry = arrivals_.emplace_back(std::move(enclosure), /*unused=*/false);
+  Entry& entry = arrivals_.emplace_back(std::move(enclosure), std::move(folder), /*unused=*/false);
   wake_.notify_one();
   return Lease(entry.enclosure.get(), {&entry.returned});
 }
@@ -65,8 +65,12 @@ void Keeper::Patrol(const std::stop_token& stop) {
 }
 
 void Keeper::TakeAwayReturned(Entries& entries) {
-  entries.remove_if(
-      [](const Entry& entry) { return entry.returned && entry.enclosure->Dismantle(); });
+  entries.remove_if([](const Entry& entry) {
+    if (!entry.returned || !entry.enclosure->Dismantle()) return false;
+    std::error_code ignored;
+    remove_all(entry.folder, ignored);
+    return true;
+  });
 }
 
 }  // namespace gpujob::node

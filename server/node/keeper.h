@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <filesystem>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -16,7 +17,7 @@
 namespace gpujob::node {
 
 // Gives each worker an enclosure, inspects them all ten times a second on a thread of its own, and
-// takes away those that are no longer used.
+// takes away those that are no longer used, each with its worker's folder.
 class Keeper {
  public:
   struct GiveBack {
@@ -29,15 +30,16 @@ class Keeper {
   // Without cgroups, workers are watched.
   explicit Keeper(std::optional<CgroupTree> cgroups = std::nullopt);
 
-  // From one thread at a time.
-  absl::StatusOr<Lease> Enclose();
+  // From one thread at a time. `folder` need not exist.
+  absl::StatusOr<Lease> Enclose(std::filesystem::path folder = {});
 
  private:
   struct Entry {
-    Entry(std::unique_ptr<Enclosure> held, bool unused)
-        : enclosure(std::move(held)), returned(unused) {}
+    Entry(std::unique_ptr<Enclosure> held, std::filesystem::path its_folder, bool unused)
+        : enclosure(std::move(held)), folder(std::move(its_folder)), returned(unused) {}
 
     std::unique_ptr<Enclosure> enclosure;
+    std::filesystem::path folder;
     std::atomic<bool> returned;
   };
   using Entries = std::list<Entry>;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <filesystem>
 #include <thread>
 #include <utility>
 
@@ -40,12 +41,12 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(os::EventLoo
   if (fcntl(ours.get(), F_SETFL, O_NONBLOCK) != 0) return ErrnoError("setting up a socket");
 
   std::unique_ptr<WorkerProcess> worker(new WorkerProcess(loop, std::move(handlers)));
-  worker->scratch_ = launcher.scratch_root / UniqueName();
+  const std::filesystem::path scratch = launcher.scratch_root / UniqueName();
   GPUJOB_ASSIGN_OR_RETURN(worker->log_, os::CreateBoundedFile("worker log", kLogBytes));
   worker->allowance_ = role.allowance;
-  GPUJOB_ASSIGN_OR_RETURN(worker->enclosure_, launcher.keeper->Enclose());
+  GPUJOB_ASSIGN_OR_RETURN(worker->enclosure_, launcher.keeper->Enclose(scratch));
   GPUJOB_ASSIGN_OR_RETURN(worker->process_, launcher.Launch(role, *worker->enclosure_, theirs.get(),
-                                                            worker->log_.get(), worker->scratch_));
+                                                            worker->log_.get(), scratch));
   worker->channel_.emplace(std::move(ours), os::Channel::Descriptors::kDrop);
   worker->readable_ = loop.Watch(worker->channel_->fd(), os::EventLoop::Until::kReadable,
                                  [self = worker.get()] { self->Receive(); });
@@ -56,16 +57,10 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(os::EventLoo
 }
 
 WorkerProcess::~WorkerProcess() {
-  if (process_) {
-    End();
-    const os::Clock::time_point kill_at = os::Clock::now() + kGrace;
-    while (!process_->Ending() && os::Clock::now() < kill_at) {
-      std::this_thread::sleep_for(kExitPoll);
-    }
-    process_.reset();
-  }
-  std::error_code ignored;
-  std::filesystem::remove_all(scratch_, ignored);
+  if (!process_) return;
+  End();
+  const os::Clock::time_point kill_at = os::Clock::now() + kGrace;
+  while (!process_->Ending() && os::Clock::now() < kill_at) std::this_thread::sleep_for(kExitPoll);
 }
 
 void WorkerProcess::Send(const internal::ToWorker& message, std::span<const int> fds) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -57,7 +56,6 @@ class WorkerProcess {
 
   os::EventLoop& loop_;
   Handlers handlers_;
-  std::filesystem::path scratch_;
   UniqueFd log_;
   Allowance allowance_;
   Keeper::Lease enclosure_;

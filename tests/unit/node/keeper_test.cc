@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 
+#include <chrono>
 #include <string>
+#include <thread>
 
 #include "common/file.h"
 #include "tests/support/expect.h"
+#include "tests/support/temp_folder.h"
 
 namespace gpujob::node {
 namespace {
@@ -44,6 +47,19 @@ TEST(Keeper, KillsOnlyWhoeverPassesABound) {
   ASSERT_THAT(allowed.enclosure->Bound(kTight), IsOk());
   EXPECT_EQ(allowed.process->Wait(), "was killed by signal 9");
   EXPECT_EQ(modest.process->Ending(), std::nullopt);
+}
+
+TEST(Keeper, RemovesAWorkersFolderOnceItsEnclosureIsGivenBack) {
+  const TempFolder root;
+  create_directories(root.path() / "done/deep");
+  create_directories(root.path() / "busy");
+  Keeper keeper;
+  const Keeper::Lease busy = Must(keeper.Enclose(root.path() / "busy"));
+  Must(keeper.Enclose(root.path() / "done")).reset();
+  for (int i = 0; i < 6000 && exists(root.path() / "done"); ++i)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_FALSE(exists(root.path() / "done"));
+  EXPECT_TRUE(exists(root.path() / "busy"));
 }
 
 }  // namespace
