@@ -126,6 +126,7 @@ ALLOWED = {
     "server/worker/process/standin": [
         CUDA,
         "server/worker/cpu/machine/hardware.h",
+        "server/worker/process/injected/failure_tally.h",
         "server/worker/process/injected/record.h",
     ],
     "server/worker/process/injected": [CUDA],

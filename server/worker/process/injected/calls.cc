@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -14,6 +13,7 @@
 
 #include "server/worker/process/injected/activity.h"
 #include "server/worker/process/injected/contract.h"
+#include "server/worker/process/injected/failure_tally.h"
 #include "server/worker/process/injected/launch_shape.h"
 #include "server/worker/process/injected/nvidia.h"
 #include "server/worker/process/injected/record.h"
@@ -21,8 +21,6 @@
 namespace gpujob::injected {
 namespace {
 
-constexpr size_t kMostPlaces = 1000;
-constexpr int kMostAtOnePlace = 100;
 constexpr size_t kMostSuspects = 4;
 
 struct History {
@@ -32,8 +30,7 @@ struct History {
   // Launched since the device was last known to be idle.
   std::vector<const std::string*> suspects;
   CUcontext context = nullptr;
-  std::map<Stack, int> failures;
-  bool full = false;
+  FailureTally failures;
 };
 
 // It is never destroyed, since calls go on while the process exits.
@@ -61,22 +58,18 @@ void NoteFailure(const char* function, int code, const std::string& launch) {
   const Stack stack = CurrentStack();
   History& history = TheHistory();
   std::string suspects;
-  int count = 0;
+  bool is_last = false;
   {
     const std::lock_guard lock(history.mutex);
-    if (history.failures.size() >= kMostPlaces && !history.failures.contains(stack)) {
-      if (!std::exchange(history.full, true)) Record({"blind", "calls failed in too many places"});
-      return;
-    }
-    int& at_this_place = history.failures[stack];
-    if (at_this_place == kMostAtOnePlace) return;
-    count = ++at_this_place;
+    const FailureTally::Verdict verdict = history.failures.Count(stack);
+    if (verdict == FailureTally::Verdict::kDrop) return;
+    is_last = verdict == FailureTally::Verdict::kRecordAsLast;
     for (const std::string* symbol : history.suspects) {
       suspects += (suspects.empty() ? "" : " ") + *symbol;
     }
   }
-  Record({"failure", function, std::to_string(code), count == kMostAtOnePlace ? "1" : "0", launch,
-          suspects, Frames(stack)});
+  Record({"failure", function, std::to_string(code), is_last ? "1" : "0", launch, suspects,
+          Frames(stack)});
 }
 
 void AtExit() {

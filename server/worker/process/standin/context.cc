@@ -17,8 +17,6 @@
 namespace gpujob::standin {
 namespace {
 
-constexpr size_t kMostPlaces = 1000;
-constexpr int kMostAtOnePlace = 100;
 constexpr size_t kMostHeldBack = 1 << 20;
 
 void Flush(std::string& text, FILE* stream) {
@@ -130,20 +128,18 @@ cudaError_t Context::Conclude(cudaError_t error, std::string_view function) {
   if (error == cudaSuccess) return error;
   LastError() = error;
   if (error == sticky_) return error;
-  const std::string frames = injected::Frames(injected::CurrentStack());
-  if (failures_.size() > kMostPlaces) return error;
-  int& count = failures_[frames];
-  if (failures_.size() > kMostPlaces) {
-    injected::Record({"blind", "calls failed in too many places"});
-  } else if (count < kMostAtOnePlace) {
+  using Verdict = injected::FailureTally::Verdict;
+  const injected::Stack stack = injected::CurrentStack();
+  if (const Verdict verdict = failures_.Count(stack); verdict != Verdict::kDrop) {
     injected::Record({"failure", NameIn(function), std::to_string(error),
-                      ++count == kMostAtOnePlace ? "1" : "0", launch, "", frames});
+                      verdict == Verdict::kRecordAsLast ? "1" : "0", launch, "",
+                      injected::Frames(stack)});
   }
   return error;
 }
 
 void Context::RecordOnce(const char* kind, const std::string& frames) {
-  if (recorded_.size() < kMostPlaces && recorded_.insert(kind + frames).second) {
+  if (recorded_.size() < injected::kMostPlaces && recorded_.insert(kind + frames).second) {
     injected::Record({kind, frames});
   }
 }

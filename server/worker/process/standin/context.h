@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "server/worker/process/injected/failure_tally.h"
 #include "server/worker/process/standin/pending_writes.h"
 #include "server/worker/process/standin/wire.h"
 
@@ -80,7 +81,7 @@ class Context {
   cudaError_t sticky_ = cudaSuccess;
   std::string printed_;
   std::string complaints_;
-  std::map<std::string, int> failures_;  // By their frames.
+  injected::FailureTally failures_;
   std::set<std::string> recorded_;
 };
 
