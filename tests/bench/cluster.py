@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import processes
 from agents import WITHOUT_DEVICES, Agent
 from gpujobd import Lab
 from servers import Server
@@ -50,8 +51,7 @@ def measure_hop(device: str) -> bool:
 
 
 def processor_ms(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return 1000 * processes.processor_ticks(pid) / os.sysconf("SC_CLK_TCK")
 
 
 def cost_of_job(head: Lab, tokens: list[str]) -> tuple[float, float]:

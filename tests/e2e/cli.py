@@ -79,6 +79,9 @@ class Cli:
     def with_variables(self, **variables):
         return replace(self, variables=self.variables | variables)
 
+    def at(self, daemon, device="cpu"):
+        return replace(self, device=device).with_variables(GPUJOB_SERVER=daemon.address)
+
     def write(self, name, content):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,6 @@ import json
 import signal
 import stat
 import subprocess
-from dataclasses import replace
 
 import processes
 import pytest
@@ -21,7 +20,7 @@ def daemon():
 @pytest.fixture
 def gpujob(device, unconnected, daemon):
     """The CLI at a daemon that the test may stop."""
-    return replace(unconnected, device=device).with_variables(GPUJOB_SERVER=daemon.address)
+    return unconnected.at(daemon, device)
 
 
 def refusal_to_start(*arguments):

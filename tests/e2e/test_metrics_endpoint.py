@@ -7,7 +7,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from cli import ADD100, ENDLESS, Cli
+from cli import ADD100, ENDLESS
 from gpujobd import BIN, PATIENCE, Daemon, wait_for
 
 
@@ -43,7 +43,7 @@ def daemon():
 
 @pytest.fixture
 def alone(unconnected, daemon):
-    return Cli(unconnected.folder, "cpu", unconnected.variables | {"GPUJOB_SERVER": daemon.address})
+    return unconnected.at(daemon)
 
 
 def test_a_private_daemon_opens_no_port(shared_daemon):

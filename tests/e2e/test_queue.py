@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 from cli import ADD100, ENDLESS, errors, finish
@@ -25,7 +24,7 @@ HOARD = """
 
 
 def at(daemon, cli, device="cpu"):
-    return replace(cli, device=device).with_variables(GPUJOB_SERVER=daemon.address)
+    return cli.at(daemon, device)
 
 
 def wait_of(cli, job_id, reason):

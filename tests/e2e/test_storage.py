@@ -19,10 +19,6 @@ MIB = 1 << 20
 ADD = "kernels/examples/add100.cu --block 8"
 
 
-def at(daemon, unconnected):
-    return Cli(unconnected.folder, "cpu", unconnected.variables | {"GPUJOB_SERVER": daemon.address})
-
-
 def save_input(cli, name, mebibytes):
     values = np.random.default_rng(list(name.encode())).integers(99, size=mebibytes * MIB // 4)
     cli.save(**{name: values.astype(np.int32)})
@@ -46,7 +42,7 @@ def used_bytes(cli):
 
 def test_jobs_and_blobs_expire_but_not_while_in_use(unconnected):
     with Daemon("[limits]\nkeep_seconds = 1\n") as daemon:
-        cli = at(daemon, unconnected)
+        cli = unconnected.at(daemon)
         old = run_with_output(cli, 1)
         blob = old["outputs"][0]["array"]["content"]["blob"]
         (output,) = (daemon.folder / "state/blobs").glob(f"*/{blob['digest']}")
@@ -69,7 +65,7 @@ def test_jobs_and_blobs_expire_but_not_while_in_use(unconnected):
 
 def test_a_user_at_the_limit_loses_their_oldest_jobs_and_is_never_stuck(unconnected):
     with Daemon('[limits]\nstorage_bytes = "7MiB"\n') as daemon:
-        cli = at(daemon, unconnected)
+        cli = unconnected.at(daemon)
         bob = cli.with_variables(GPUJOB_USER="bob")
         bobs = run_with_output(bob, 100)
         jobs = [run_with_output(cli, first) for first in range(5)]
@@ -120,7 +116,7 @@ def fill(file, leaving):
 def test_a_full_disk_refuses_new_work_and_harms_nothing(unconnected, small_disk):
     daemon, state = small_disk
     with daemon:
-        cli = at(daemon, unconnected)
+        cli = unconnected.at(daemon)
         stored = run_with_output(cli, 7)
         save_input(cli, "large", 30)
         assert "disk is full" in cli(f"run {ADD} data=large.npy", code=3).stderr
@@ -156,7 +152,7 @@ def back_up(daemon, folder):
 
 def test_a_backup_of_a_running_daemon_restores_and_runs_nothing_again(unconnected, tmp_path):
     with Daemon("[limits]\nretries = 3\n") as daemon:
-        cli = at(daemon, unconnected)
+        cli = unconnected.at(daemon)
         stored = run_with_output(cli, 7)
         running = cli.detach(f"{ENDLESS} --exclusive --retries 3")
         cli.wait_for_phase(running, "RUNNING")
@@ -171,7 +167,7 @@ def test_a_backup_of_a_running_daemon_restores_and_runs_nothing_again(unconnecte
     restored = Daemon()
     shutil.copytree(tmp_path / "backup", restored.folder / "state")
     with restored:
-        cli = at(restored, unconnected)
+        cli = unconnected.at(restored)
         assert fetches(cli, stored) == 7
         assert "limit of 3 (retries)" in cli.refusal(f"{ADD100} --retries 4")
         for job_id, attempts in ((running, 1), (queued, 0)):
@@ -210,7 +206,7 @@ def test_a_job_that_can_never_fit_costs_no_other(unconnected):
 @pytest.mark.parametrize("setting", ["limits.storage_bytes", "storage.total_bytes"])
 def test_a_programs_files_that_cannot_fit_cost_no_other_job(unconnected, setting):
     with Daemon(f'{setting} = "7MiB"\n') as daemon:
-        cli = at(daemon, unconnected)
+        cli = unconnected.at(daemon)
         bob = cli.with_variables(GPUJOB_USER="bob")
         own, bobs = run_with_output(cli, 1), [run_with_output(bob, first) for first in (2, 3)]
         (cli.folder / "empty").mkdir()
@@ -239,7 +235,7 @@ def test_a_programs_files_that_cannot_fit_cost_no_other_job(unconnected, setting
 def test_printed_bytes_that_cannot_be_kept_cost_only_a_note(unconnected):
     with Daemon('[limits]\nstorage_bytes = "1MiB"\n') as daemon:
         (unconnected.folder / "empty").mkdir()
-        cli = Cli(unconnected.folder / "empty", "cpu", at(daemon, unconnected).variables)
+        cli = Cli(unconnected.folder / "empty", "cpu", unconnected.at(daemon).variables)
         job = cli.job("exec -- seq 300000")
         assert job["artifacts"] == []
         assert any(note.startswith("stdout.bin was not kept") for note in job["notes"])

@@ -59,7 +59,7 @@ def daemon():
 
 @pytest.fixture
 def alone(unconnected, daemon):
-    return Cli(unconnected.folder, "cpu", unconnected.variables | {"GPUJOB_SERVER": daemon.address})
+    return unconnected.at(daemon)
 
 
 def test_top_lists_ones_own_jobs_and_counts_everyones(unconnected, namespaces):

@@ -30,7 +30,7 @@ def daemon():
 @pytest.fixture
 def cli(unconnected, daemon):
     (unconnected.folder / "empty").mkdir()
-    return Cli(unconnected.folder, "cpu", unconnected.variables | {"GPUJOB_SERVER": daemon.address})
+    return unconnected.at(daemon)
 
 
 def command_through(cli, proxy, script):

@@ -1,4 +1,4 @@
-"""What /proc says of the processes that a scenario has caused to exist."""
+"""What a scenario's processes hold, and which of them are left behind."""
 
 import ctypes
 import os
@@ -8,19 +8,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import processes
+
 PR_SET_CHILD_SUBREAPER = 36
 GRACE_SECONDS = 20
 
 
-def _read(pid: int, name: str) -> str:
-    try:
-        return Path(f"/proc/{pid}/{name}").read_text(errors="replace")
-    except OSError:  # It has gone.
-        return ""
-
-
 def _status(pid: int, key: str) -> int:
-    found = re.search(rf"^{key}:\s*(\d+)", _read(pid, "status"), re.MULTILINE)
+    found = re.search(rf"^{key}:\s*(\d+)", processes.read(pid, "status"), re.MULTILINE)
     return int(found[1]) if found else 0
 
 
@@ -37,8 +32,7 @@ def descriptors(pid: int) -> int:
 
 
 def children(*parents: int) -> list[int]:
-    pids = (int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit())
-    return [pid for pid in pids if _status(pid, "PPid") in parents]
+    return [pid for pid in processes.all_ids() if _status(pid, "PPid") in parents]
 
 
 def adopt_orphans() -> None:
@@ -56,7 +50,10 @@ def left_behind(*ours: int) -> list[str]:
         for pid in orphans:
             os.waitpid(pid, os.WNOHANG)
         time.sleep(0.005)
-    names = [f"{_read(pid, 'comm').strip()}, in {_read(pid, 'wchan')}" for pid in orphans]
+    names = [
+        f"{processes.read(pid, 'comm').strip()}, in {processes.read(pid, 'wchan')}"
+        for pid in orphans
+    ]
     for pid in orphans:
         kill(pid)
         os.waitpid(pid, 0)

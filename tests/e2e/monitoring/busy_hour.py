@@ -125,8 +125,7 @@ def job_that_loses_its_worker(hour, ada):
 
 def processor_seconds(daemon):
     """The system counts user and system time in whole ticks."""
-    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(")")[2].split()
-    ticks = int(fields[11]) + int(fields[12])
+    ticks = processes.processor_ticks(daemon.process.pid)
     return Between(ticks, ticks + 2) / os.sysconf("SC_CLK_TCK")
 
 
