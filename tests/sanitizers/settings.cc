@@ -19,9 +19,12 @@ const char* __tsan_default_options() { return GPUJOB_COMMON_OPTIONS ":second_dea
 
 // These libraries are not instrumented, so the locks around their own calls of memcpy and free
 // cannot be seen. Our code is still checked when they call it. Nor can it be seen that a test and
-// its fake server take turns by a socket. gRPC leaves some of its threads unjoined at exit.
+// its fake server take turns by a socket, or that gRPC hands the texts of its own errors from
+// thread to thread in order. gRPC leaves some of its threads unjoined at exit.
 const char* __tsan_default_suppressions() {
   return "race:tests/unit/client/fake_server.cc\n"
+         "race:grpc_error_get_str\n"
+         "race:Storage<absl::*status_internal::Payload*::DestroyContents\n"
          "thread:grpc_core::Thread::Thread\n"
          "called_from_lib:libabsl_cord.so\n"
          "called_from_lib:libabsl_cord_internal.so\n"
