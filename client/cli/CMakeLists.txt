@@ -1,7 +1,7 @@
 gpujob_library(cli
   SOURCES argument_list.cc arguments.cc check_text.cc cli.cc conclusion.cc console.cc
           daemon_process.cc debugger_prompt.cc doctor.cc documents.cc exit_code.cc expectations.cc
-          finding_text.cc includes.cc job_commands.cc job_file.cc job_file_expectations.cc
+          finding_text.cc grammar.cc includes.cc job_commands.cc job_file.cc job_file_expectations.cc
           job_file_kernels.cc job_file_keys.cc job_file_outputs.cc job_file_settings.cc
           job_file_text.cc job_file_values.cc job_spec.cc job_text.cc json.cc limit_text.cc
           line_reader.cc list_commands.cc local_daemon.cc local_paths.cc login_commands.cc logins.cc

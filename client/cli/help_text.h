@@ -18,9 +18,9 @@ or unreachable; 124 time limit; 130 cancelled.)";
 
 inline constexpr const char* kValuesHelp =
     R"(Kernels are in a .cu, .cuh, .ptx or .cubin file. A compute shader is GLSL (.comp, .glsl) or SPIR-V
-(.spv), and needs no --block. Other files with a main() run as a program, with the words after `--`
-as its arguments, unless a launch is given. With no file, the words after `--` are a command, as for
-`gpujob exec`.
+(.spv); it needs no --block, and has no `profile` or `debug`. Other files with a main() run as a
+program, with the words after `--` as its arguments, unless a launch is given. With no file, the
+words after `--` are a command, as for `gpujob exec`.
 
 Arguments take their types from the kernel's signature, or the shader's declarations:
   2  -0.5  1e6  0xff  true             a scalar

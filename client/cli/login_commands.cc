@@ -25,6 +25,14 @@ absl::Status RefuseJson(const Options& options) {
       "this command has no JSON form; `gpujob devices --json` names the user");
 }
 
+// Ignoring --server would have `logout` forget another server than the one that is named.
+absl::Status RefuseServerOptions(const Options& options) {
+  if (options.server.empty() && !options.local) return RefuseJson(options);
+  return absl::InvalidArgumentError(
+      "this command calls no server, so it takes no --server or --local; to name a login, write "
+      "`gpujob use NAME` or `gpujob logout NAME`");
+}
+
 // The host's, unless another server has that name.
 std::string NameFor(const v1::Credential& server, const Logins& logins) {
   const std::string& address = server.address();
@@ -59,6 +67,8 @@ void NoteOverrides(Console& console) {
 absl::StatusOr<int> LoginCommand(Session& session) {
   const Options& options = session.options();
   GPUJOB_RETURN_IF_ERROR(RefuseJson(options));
+  if (options.local)
+    return absl::InvalidArgumentError("the private daemon needs no login; leave out --local");
   // Mail may have broken it over lines.
   std::string text = absl::StrJoin(options.invite, "");
   if (text == "-") {
@@ -101,7 +111,7 @@ absl::StatusOr<int> LoginCommand(Session& session) {
 }
 
 absl::StatusOr<int> LogoutCommand(Session& session) {
-  GPUJOB_RETURN_IF_ERROR(RefuseJson(session.options()));
+  GPUJOB_RETURN_IF_ERROR(RefuseServerOptions(session.options()));
   std::string name = session.options().server_name;
   const auto forget = [&](Logins& all) {
     if (name.empty()) name = all.usual;
@@ -121,7 +131,7 @@ absl::StatusOr<int> LogoutCommand(Session& session) {
 }
 
 absl::StatusOr<int> UseCommand(Session& session) {
-  GPUJOB_RETURN_IF_ERROR(RefuseJson(session.options()));
+  GPUJOB_RETURN_IF_ERROR(RefuseServerOptions(session.options()));
   const auto choose = [&](Logins& all) {
     all.usual = session.options().server_name;
     return all.Named(all.usual).status();
@@ -133,7 +143,7 @@ absl::StatusOr<int> UseCommand(Session& session) {
 }
 
 absl::StatusOr<int> ServersCommand(Session& session) {
-  GPUJOB_RETURN_IF_ERROR(RefuseJson(session.options()));
+  GPUJOB_RETURN_IF_ERROR(RefuseServerOptions(session.options()));
   GPUJOB_ASSIGN_OR_RETURN(const Logins logins, Logins::Read());
   Console& console = session.console();
   if (logins.servers.empty()) {

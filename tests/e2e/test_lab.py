@@ -154,6 +154,8 @@ def test_several_servers_and_no_token_for_the_wrong_one(lab, laptop):
         laptop("use other")
         assert laptop.run(ADD100)["user"] == "there"
         assert re.search(r"other .* there +yes", laptop("servers").stdout)
+        for line in ("logout --server lab", "logout --local", "servers --local", "use lab --local"):
+            assert "takes no --server or --local" in laptop(line, code=2).stderr
         laptop("logout")
         assert "you have lab" in laptop("ls --server other", code=2).stderr
 

@@ -12,6 +12,13 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+TEST_F(Cli, AValueThatBeginsLikeANegativeNumberArrivesAsTyped) {
+  ASSERT_EQ(Type("run k.cu --block 1 --nvcc-flag -inform --nvcc-flag -.x --device -nano"), 0)
+      << err_;
+  EXPECT_THAT(sent().kernels().build().flags(), ElementsAre("-inform", "-.x"));
+  EXPECT_EQ(sent().placement().device(), "-nano");
+}
+
 TEST_F(Cli, OptionsAndArgumentsReachTheServerInAnyOrder) {
   ASSERT_EQ(Type("run --grid 2,3 k.cu -inf -DA=1 n=4 --print y -0.5 --nvcc-flag --use_fast_math "
                  "-D B --timeout 1.5 --seed 7 --exclusive --device H100 -.5"),
