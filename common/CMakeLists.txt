@@ -2,7 +2,7 @@ gpujob_library(common
   SOURCES blob_digest.cc credential.cc digest.cc element_type.cc file.cc folder_path.cc platform.cc
           source_text.cc status.cc text.cc thread_pool.cc version.cc
           # What the terminal and the reports say alike.
-          bench_words.cc figures.cc subgroup_words.cc sweep_words.cc
+          bench_words.cc figures.cc job_words.cc subgroup_words.cc sweep_words.cc
   PUBLIC gpujob_proto absl::status absl::statusor absl::strings fmt::fmt
   PRIVATE OpenSSL::Crypto Threads::Threads)
 set_source_files_properties(version.cc PROPERTIES

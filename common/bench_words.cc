@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "common/emulation.h"
 #include "common/figures.h"
 #include "common/text.h"
 
@@ -160,11 +161,5 @@ std::string_view VerdictWords(v1::Benchmark::Verdict verdict) {
       return "";
   }
 }
-
-bool IsEmulated(const v1::Device& device) {
-  return device.kind() == v1::Device::CPU || device.vulkan().software();
-}
-
-bool IsEmulated(const v1::Job& job) { return IsEmulated(job.device()); }
 
 }  // namespace gpujob

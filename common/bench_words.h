@@ -40,8 +40,4 @@ BenchFacts DescribeBenchmark(const v1::Job& job);
 // "faster", "slower" or "too close to call"; empty if there is no verdict.
 std::string_view VerdictWords(v1::Benchmark::Verdict verdict);
 
-// Whether the host's processor does the work, so that its times say nothing about a GPU's.
-bool IsEmulated(const v1::Device& device);
-bool IsEmulated(const v1::Job& job);
-
 }  // namespace gpujob

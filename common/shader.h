@@ -19,6 +19,11 @@ inline bool IsShader(std::string_view path) {
 
 inline bool IsShader(const v1::JobSpec& spec) { return IsShader(spec.kernels().source()); }
 
+// By its first word, in either byte order.
+inline bool LooksLikeSpirv(std::string_view bytes) {
+  return bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
+}
+
 // Whether the job runs at every subgroup size.
 inline bool SweepsSubgroups(const v1::JobSpec& spec) {
   return spec.has_subgroup_sweep() ||

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "common/emulation.h"
 #include "common/figures.h"
 #include "common/text.h"
 

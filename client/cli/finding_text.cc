@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "common/job_words.h"
 #include "common/text.h"
 
 namespace gpujob::cli {
@@ -29,10 +30,7 @@ bool CountsElements(const v1::Finding& finding) { return finding.kind() == "unwr
 
 }  // namespace
 
-std::string NamePlace(const v1::Location& location) {
-  if (location.file().empty() || location.line() == 0) return OneLine(location.file());
-  return fmt::format("{}:{}", OneLine(location.file()), location.line());
-}
+std::string NamePlace(const v1::Location& location) { return OneLine(FileAndLine(location)); }
 
 std::string RenderQuote(const v1::Location& location, const Palette& palette) {
   const std::string& text = location.text();

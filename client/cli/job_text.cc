@@ -13,18 +13,13 @@
 #include "client/cli/shader_text.h"
 #include "client/cli/wait_text.h"
 #include "common/bench_words.h"
+#include "common/emulation.h"
+#include "common/job_words.h"
 #include "common/subgroup_words.h"
 #include "common/text.h"
 
 namespace gpujob::cli {
 namespace {
-
-// "TIMED_OUT" becomes "timed out". A value from a later release has no name.
-std::string EnumWords(const std::string& name) {
-  std::string words = name.empty() ? "unknown" : absl::AsciiStrToLower(name);
-  std::ranges::replace(words, '_', ' ');
-  return words;
-}
 
 std::string DescribeResources(const v1::LaunchReport& launch) {
   std::vector<std::string> parts;
@@ -132,7 +127,7 @@ std::string DescribeVerdict(const v1::Job& job) {
       std::ranges::count(job.findings(), v1::Finding::ERROR, &v1::Finding::severity);
   const uint64_t warnings = job.findings_size() - errors;
   std::vector<std::string> counts;
-  if (const std::string ending = DescribeEnding(job.process()); !ending.empty()) {
+  if (const std::string ending = OneLine(DescribeEnding(job.process())); !ending.empty()) {
     counts.push_back(ending);
   }
   if (errors > 0) counts.push_back(CountOf(errors, "error"));

@@ -47,11 +47,6 @@ std::string RenderKernels(const v1::ProcessReport& process, const Palette& palet
 
 }  // namespace
 
-std::string DescribeEnding(const v1::ProcessReport& process) {
-  if (process.has_signal()) return "ended by " + OneLine(process.signal());
-  return process.has_exit_code() ? fmt::format("exit code {}", process.exit_code()) : "";
-}
-
 std::string RenderDeviceUse(const v1::ProcessReport& process, const Palette& palette) {
   std::vector<std::string> parts;
   const auto add = [&](const v1::Transfers& transfers, std::string_view where) {

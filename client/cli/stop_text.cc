@@ -3,20 +3,16 @@
 #include <fmt/format.h>
 
 #include "client/cli/finding_text.h"
+#include "common/job_words.h"
 #include "common/text.h"
 
 namespace gpujob::cli {
 namespace {
 
-std::string FormatIndex(const v1::Dim3& index) {
-  return fmt::format("({},{},{})", index.x(), index.y(), index.z());
-}
-
 std::string DescribeStop(const v1::DebugStop& stop) {
   std::string text = "stopped";
   if (stop.has_thread()) {
-    text += fmt::format(" in thread {} of block {}", FormatIndex(stop.thread().thread()),
-                        FormatIndex(stop.thread().block()));
+    text += " in " + NameThread(stop.thread());
   } else if (!stop.frames().empty()) {
     text += " in host code";
   }

@@ -51,6 +51,12 @@ std::string FormatShortFloat(Short number) {
   }
 }
 
+// "1024 f32", "512x512 f16".
+std::string DescribeArray(const v1::Array& array) {
+  return fmt::format("{}{} {}", array.shape().empty() ? "1" : "", fmt::join(array.shape(), "x"),
+                     TraitsOf(array.type()).suffix);
+}
+
 }  // namespace
 
 std::string FormatElement(v1::ElementType type, std::string_view bytes) {
@@ -73,11 +79,6 @@ std::string FormatElement(v1::ElementType type, std::string_view bytes) {
       const size_t unused = 64 - (8 * bytes.size());
       return fmt::to_string(static_cast<int64_t>(bits << unused) >> unused);
   }
-}
-
-std::string DescribeArray(const v1::Array& array) {
-  return fmt::format("{}{} {}", array.shape().empty() ? "1" : "", fmt::join(array.shape(), "x"),
-                     TraitsOf(array.type()).suffix);
 }
 
 ValuePrinter::ValuePrinter(const v1::Array& array, Layout layout,

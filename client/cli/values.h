@@ -14,9 +14,6 @@ namespace gpujob::cli {
 // `bytes` is one little-endian element of a known type.
 std::string FormatElement(v1::ElementType type, std::string_view bytes);
 
-// "1024 f32", "512x512 f16".
-std::string DescribeArray(const v1::Array& array);
-
 // Turns an array into text as its bytes arrive: values apart by spaces, a line for each row of a
 // matrix, and an empty line between matrices. There is no line end after the last row.
 class ValuePrinter {

@@ -39,7 +39,7 @@ class AttachStream final
       return;
     }
     Open(request_.after_sequence(), [this](const Identity& asker, auto follow) {
-      desk_.OpenLog(asker, job_id_, [this, follow = std::move(follow)](auto log) {
+      desk_.inquiries().OpenLog(asker, job_id_, [this, follow = std::move(follow)](auto log) {
         follow(std::move(log));
         TakeInput();
       });

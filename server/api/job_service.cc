@@ -61,7 +61,7 @@ class JobService final
         backend_.loop, reception_.Receive(*context, request), request.after_sequence(),
         [this, parsed, id = request.job_id()](const Identity& caller, auto done) {
           if (!parsed) return done(absl::InvalidArgumentError("the request is no WatchRequest"));
-          backend_.jobs.OpenLog(caller, id, std::move(done));
+          backend_.jobs.inquiries().OpenLog(caller, id, std::move(done));
         });
   }
 
@@ -69,7 +69,7 @@ class JobService final
                                 v1::GetResponse* response) override {
     return Answer(reception_.Receive(*context, *request), backend_.loop, context, response,
                   [this, request](auto& caller, auto done) {
-                    backend_.jobs.Get(caller, *request, std::move(done));
+                    backend_.jobs.inquiries().Get(caller, *request, std::move(done));
                   });
   }
 
@@ -78,7 +78,7 @@ class JobService final
                                  v1::ListResponse* response) override {
     return Answer(reception_.Receive(*context, *request), backend_.loop, context, response,
                   [this, request](auto& caller, auto done) {
-                    backend_.jobs.List(caller, *request, std::move(done));
+                    backend_.jobs.inquiries().List(caller, *request, std::move(done));
                   });
   }
 

@@ -44,7 +44,7 @@ class ReportStream final : public grpc::ServerWriteReactor<v1::ReportResponse> {
 
  private:
   void Make(const std::string& id, OpenReports::Done made) {
-    backend_.jobs.GetHistory(
+    backend_.jobs.inquiries().GetHistory(
         call_.caller(), id, [this, made = std::move(made)](absl::StatusOr<jobs::History> history) {
           if (!history.ok()) return made(history.status());
           backend_.pool.Post([this, made, found = *std::move(history)]() mutable {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/emulation.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "server/users/agents.h"
@@ -71,8 +72,7 @@ void Hub::Enrol(Guests::iterator guest, internal::NodeStatus first) {
 
   // Slurm grants NVIDIA's GPUs. Time in an allocation is too dear for what the head can emulate.
   const auto wanted = [&](const v1::Device& device) {
-    const bool emulated = device.kind() == v1::Device::CPU || device.vulkan().software();
-    return !leased || IsCudaGpu(device) || (emulated && !options_.own_name);
+    return !leased || IsCudaGpu(device) || (IsEmulated(device) && !options_.own_name);
   };
   const std::string name = UnusedName(account, first.info().name());
   guest->node =

@@ -52,7 +52,6 @@ class Daemon {
 
   // With the real port, once the loop runs.
   const ListenAddress& address() const { return *config_.listen; }
-  const std::optional<ListenAddress>& metrics_address() const { return config_.metrics.address; }
 
  private:
   absl::Status OpenState();

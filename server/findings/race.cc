@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "common/job_words.h"
 #include "server/findings/explain.h"
 #include "server/findings/finding.h"
 #include "server/findings/kinds.h"
@@ -108,8 +109,8 @@ void MakeGlobal(const Racer& first, const Racer& second, const internal::Fault::
     place = fmt::format("{}[{}]", element->argument(), element->index());
   }
   const auto did = [&](const Racer& racer) {
-    return fmt::format("thread {} of block {} {} at {}", FormatIndex(racer.thread().thread()),
-                       FormatIndex(racer.thread().block()), racer.write() ? "writes" : "reads",
+    return fmt::format("{} {} at {}", NameThread(racer.thread()),
+                       racer.write() ? "writes" : "reads",
                        NameLine(racer.location(), second.location()));
   };
   finding.set_kind(std::string(kGlobalRace));

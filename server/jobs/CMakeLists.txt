@@ -6,6 +6,6 @@ gpujob_library(jobs
           bookings.cc fleet.cc placement.cc process_validation.cc quota.cc recent_use.cc restoration.cc result.cc
           scheduler.cc seat.cc shader_validation.cc validation.cc wait.cc watcher.cc
           # What only looks on.
-          board.cc gpu_tally.cc ledger.cc
+          board.cc gpu_tally.cc inquiries.cc ledger.cc
   PUBLIC gpujob_expand gpujob_findings gpujob_os gpujob_proto_internal gpujob_store
   PRIVATE gpujob_statistics spdlog::spdlog)

@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "gpujob/v1/node_service.pb.h"
@@ -14,9 +13,6 @@
 #include "server/store/viewer.h"
 
 namespace gpujob::jobs {
-
-// By id.
-using LiveJobs = std::unordered_map<std::string, std::shared_ptr<LifeCycle>>;
 
 // Shows what goes on at present, and changes nothing. It belongs to the event loop.
 class Board {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/emulation.h"
 #include "common/shader.h"
 #include "server/findings/checks.h"
-#include "server/findings/emulation.h"
 
 namespace gpujob::jobs {
 namespace {
 
 bool IsOnGpu(const absl::StatusOr<Places>& places) {
-  return places.ok() && !findings::IsEmulation(*places->front().device);
+  return places.ok() && !IsEmulated(*places->front().device);
 }
 
 }  // namespace

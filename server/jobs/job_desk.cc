@@ -8,7 +8,7 @@
 #include "common/status.h"
 #include "common/version.h"
 #include "server/expand/library.h"
-#include "server/jobs/fit.h"
+#include "server/jobs/from_disk.h"
 #include "server/jobs/holdings.h"
 #include "server/jobs/limits.h"
 #include "server/jobs/modes/mode.h"
@@ -26,8 +26,6 @@ constexpr uint64_t kSequenceAfterAccepted = 2;
 // client saw. Each generation therefore numbers the jobs that it takes up from a range of its own.
 uint64_t SequenceAfterRestart(uint64_t generation) { return generation << 32; }
 
-absl::Status Stopping() { return absl::UnavailableError("the server is stopping"); }
-
 // They stay in memory until their jobs end.
 absl::Status CheckUnfinishedSpecs(uint64_t bytes) {
   constexpr limits::Fixed kLimit = limits::kUnfinishedSpecBytes;
@@ -35,27 +33,6 @@ absl::Status CheckUnfinishedSpecs(uint64_t bytes) {
   return absl::OutOfRangeError(fmt::format(
       "your unfinished jobs have {} of sources and inline arrays ({}); wait for some to end",
       FormatBytes(kLimit.most), kLimit.name));
-}
-
-// The spec stays whole, as it may be submitted again. Its limits leave room for a summary.
-void MakeRoomForSpec(v1::GetResponse& response) {
-  v1::Job& job = *response.mutable_job();
-  FitInOneMessage(job, response.spec().ByteSizeLong());
-  if (response.ByteSizeLong() <= kMessageBytes) return;
-  job = Summarize(job);
-  job.add_notes("the result did not fit beside the spec; get the job without it");
-}
-
-// All but the spec.
-absl::StatusOr<History> HistoryIn(const EventLog& log, const std::string& id) {
-  if (log.finished_job() == nullptr) {
-    return absl::FailedPreconditionError(fmt::format("job {} has not ended", id));
-  }
-  History history = {.job = *log.finished_job()};
-  for (const v1::Event& event : log.all().events()) {
-    if (event.has_progress()) history.progress.push_back(event.progress());
-  }
-  return history;
 }
 
 }  // namespace
@@ -66,13 +43,6 @@ JobDesk::JobDesk(const Parts& parts, TermsOf terms_of)
       terms_of_(std::move(terms_of)),
       journal_(parts.loop, store_),
       scheduler_(parts.loop, terms_of_) {}
-
-template <typename T>
-void JobDesk::FromDisk(std::function<absl::StatusOr<T>()> read, Done<T> done) {
-  parts_.pool.Post([&loop = parts_.loop, read = std::move(read), done = std::move(done)]() mutable {
-    loop.Post([done = std::move(done), result = read()]() mutable { done(std::move(result)); });
-  });
-}
 
 absl::Status JobDesk::Recover() {
   GPUJOB_ASSIGN_OR_RETURN(std::vector<store::UnfinishedJob> jobs, store_.ReadUnfinished());
@@ -92,7 +62,7 @@ absl::Status JobDesk::Recover() {
 
 void JobDesk::Run(Submission submission, Done<std::shared_ptr<EventLog>> done) {
   auto open = [this, user = submission.user, done = std::move(done)](const auto& id) {
-    id.ok() ? OpenLog({user}, *id, done) : done(id.status());
+    id.ok() ? inquiries_.OpenLog({user}, *id, done) : done(id.status());
   };
   Admit(std::move(submission), std::move(open));
 }
@@ -104,7 +74,7 @@ void JobDesk::Submit(Submission submission, Done<v1::Job> done) {
       return;
     }
     journal_.Sync([this, user, id = *id, done](const absl::Status& status) {
-      status.ok() ? GetJob({user}, id, done) : done(status);
+      status.ok() ? inquiries_.GetJob({user}, id, done) : done(status);
     });
   };
   Admit(std::move(submission), std::move(sync));
@@ -133,6 +103,7 @@ void JobDesk::Admit(Submission submission, Done<std::string> done) {
   }
   const auto waiting = std::make_shared<Submission>(std::move(submission));
   FromDisk<std::shared_ptr<store::Claim>>(
+      parts_.loop, parts_.pool,
       [&storage, waiting, claim]() -> absl::StatusOr<std::shared_ptr<store::Claim>> {
         GPUJOB_RETURN_IF_ERROR(ClaimFor(waiting->user, waiting->spec, storage, *claim));
         return claim;
@@ -192,113 +163,16 @@ std::shared_ptr<LifeCycle> JobDesk::Track(JobRecord record, const std::string& r
              std::make_shared<LifeCycle>(services, std::move(record), mode, std::move(gone));
 }
 
-std::shared_ptr<LifeCycle> JobDesk::FindLive(const Viewer& viewer, const std::string& id) const {
-  const auto found = live_.find(id);
-  if (found == live_.end() || !viewer.Sees(found->second->record().job().user())) return nullptr;
-  return found->second;
-}
-
-void JobDesk::OpenLog(const Viewer& viewer, const std::string& id,
-                      Done<std::shared_ptr<EventLog>> done) {
-  if (const auto job = FindLive(viewer, id)) {
-    done(job->record().log());
-    return;
-  }
-  if (stopping_) {
-    done(Stopping());  // The job may be a suspended one, which has no log.
-    return;
-  }
-  const auto read = [&store = store_, viewer, id]() -> absl::StatusOr<std::shared_ptr<EventLog>> {
-    GPUJOB_ASSIGN_OR_RETURN(store::StoredLog log, store.ReadLog(viewer, id));
-    return std::make_shared<EventLog>(std::move(log));
-  };
-  finished_logs_.Get(
-      viewer, id,
-      [&](auto loaded) { FromDisk<std::shared_ptr<EventLog>>(read, std::move(loaded)); },
-      std::move(done));
-}
-
-void JobDesk::GetJob(const Viewer& viewer, const std::string& id, Done<v1::Job> done) {
-  if (const auto job = FindLive(viewer, id)) {
-    v1::Job copy = job->record().job();
-    if (copy.phase() != v1::FINISHED) FitInOneMessage(copy);
-    done(std::move(copy));
-    return;
-  }
-  OpenLog(viewer, id, [done = std::move(done)](const auto& log) {
-    log.ok() ? done(*(*log)->finished_job()) : done(log.status());
-  });
-}
-
-void JobDesk::Get(const Viewer& viewer, const v1::GetRequest& request, Done<v1::GetResponse> done) {
-  GetJob(viewer, request.job_id(),
-         [this, viewer, request, done = std::move(done)](absl::StatusOr<v1::Job> job) {
-           if (!job.ok()) {
-             done(job.status());
-             return;
-           }
-           v1::GetResponse response;
-           *response.mutable_job() = *std::move(job);
-           if (!request.include_spec()) {
-             done(std::move(response));
-             return;
-           }
-           FromDisk<v1::GetResponse>(
-               [&store = store_, viewer,
-                response = std::move(response)]() mutable -> absl::StatusOr<v1::GetResponse> {
-                 GPUJOB_ASSIGN_OR_RETURN(*response.mutable_spec(),
-                                         store.ReadSpec(viewer, response.job().id()));
-                 MakeRoomForSpec(response);
-                 return std::move(response);
-               },
-               done);
-         });
-}
-
-void JobDesk::GetHistory(const Viewer& viewer, const std::string& id, Done<History> done) {
-  OpenLog(viewer, id, [this, id, done = std::move(done)](const auto& log) {
-    absl::StatusOr<History> logged = log.ok() ? HistoryIn(**log, id) : log.status();
-    if (!logged.ok()) {
-      done(logged.status());
-      return;
-    }
-    FromDisk<History>(
-        [&store = store_, history = *std::move(logged)]() mutable -> absl::StatusOr<History> {
-          GPUJOB_ASSIGN_OR_RETURN(history.spec,
-                                  store.ReadSpec({history.job.user()}, history.job.id()));
-          return std::move(history);
-        },
-        done);
-  });
-}
-
-void JobDesk::List(const Viewer& viewer, const v1::ListRequest& request,
-                   Done<v1::ListResponse> done) {
-  FromDisk<v1::ListResponse>(
-      [&store = store_, viewer, request] { return store.List(viewer, request); },
-      [this, viewer, done = std::move(done)](absl::StatusOr<v1::ListResponse> page) {
-        if (!page.ok()) {
-          done(page.status());
-          return;
-        }
-        // The store is not told of each phase.
-        for (v1::Job& job : *page->mutable_jobs()) {
-          if (const auto live = FindLive(viewer, job.id())) job = Summarize(live->record().job());
-        }
-        done(std::move(page));
-      });
-}
-
 absl::Status JobDesk::SendInput(const std::string& user, const std::string& id,
                                 v1::DebuggerInput input) {
-  const std::shared_ptr<LifeCycle> job = FindLive({user}, id);
+  const std::shared_ptr<LifeCycle> job = inquiries_.FindLive({user}, id);
   return job ? job->SendInput(std::move(input)) : absl::OkStatus();
 }
 
 void JobDesk::Cancel(const Viewer& viewer, const std::string& id, Done<v1::Job> done) {
-  const std::shared_ptr<LifeCycle> job = FindLive(viewer, id);
+  const std::shared_ptr<LifeCycle> job = inquiries_.FindLive(viewer, id);
   if (!job) {
-    GetJob(viewer, id, std::move(done));
+    inquiries_.GetJob(viewer, id, std::move(done));
     return;
   }
   job->Cancel();
@@ -341,6 +215,7 @@ void JobDesk::AwaitDrain(Journal::Done drained) {
 
 void JobDesk::Stop(std::function<void()> stopped) {
   stopping_ = true;
+  inquiries_.OnStopping();
   scheduler_.Close();
   const auto jobs = live_;  // A copy: jobs leave as they are suspended.
   for (const auto& [id, job] : jobs) job->Suspend();

@@ -7,18 +7,17 @@
 #include <string>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/thread_pool.h"
 #include "gpujob/v1/job_service.pb.h"
 #include "server/jobs/board.h"
 #include "server/jobs/event_log.h"
+#include "server/jobs/inquiries.h"
 #include "server/jobs/job_id.h"
 #include "server/jobs/journal.h"
 #include "server/jobs/life_cycle.h"
 #include "server/jobs/scheduler.h"
-#include "server/jobs/shared_loads.h"
 #include "server/jobs/terms.h"
 #include "server/node/roll.h"
 #include "server/os/event_loop.h"
@@ -26,25 +25,13 @@
 
 namespace gpujob::jobs {
 
-using node::Done;
-using store::Viewer;
-
 struct Submission {
   std::string user;
   v1::JobSpec spec;
   std::string request_id;
 };
 
-// A finished job, what was asked for, and the phases that it went through.
-struct History {
-  v1::Job job;
-  v1::JobSpec spec;
-  std::vector<v1::Progress> progress;
-};
-
-// Where jobs are handed in and asked after: v1::JobService, without gRPC. It answers for unfinished
-// jobs from memory and for finished ones from the store. One that the viewer does not see is
-// NOT_FOUND.
+// Where jobs are handed in, and taken back. With its Inquiries, it is v1::JobService without gRPC.
 //
 // It belongs to the event loop and never blocks. Each `done` runs once, on the loop, perhaps before
 // the call that took it returns. To end it: Stop, stop the loop, drain the pool, then destroy it.
@@ -71,11 +58,6 @@ class JobDesk {
   // Starts the job and answers once the disk has it.
   void Submit(Submission submission, Done<v1::Job> done);
 
-  void OpenLog(const Viewer& viewer, const std::string& id, Done<std::shared_ptr<EventLog>> done);
-  void Get(const Viewer& viewer, const v1::GetRequest& request, Done<v1::GetResponse> done);
-  // FAILED_PRECONDITION until the job has ended.
-  void GetHistory(const Viewer& viewer, const std::string& id, Done<History> done);
-  void List(const Viewer& viewer, const v1::ListRequest& request, Done<v1::ListResponse> done);
   // For an interactive debugger. It is dropped unless the user has such a job that has not ended.
   absl::Status SendInput(const std::string& user, const std::string& id, v1::DebuggerInput input);
   // Answers when the job has ended.
@@ -85,6 +67,7 @@ class JobDesk {
   void CancelAll(const std::string& user, std::chrono::sys_seconds accepted_before);
 
   v1::DescribeResponse Describe(const Viewer& viewer) const;
+  Inquiries& inquiries() { return inquiries_; }
   Board& board() { return board_; }
 
   bool idle() const { return live_.empty(); }
@@ -108,13 +91,7 @@ class JobDesk {
   absl::StatusOr<std::string> UnusedId();
 
   std::shared_ptr<LifeCycle> Track(JobRecord record, const std::string& request_id);
-  std::shared_ptr<LifeCycle> FindLive(const Viewer& viewer, const std::string& id) const;
-  void GetJob(const Viewer& viewer, const std::string& id, Done<v1::Job> done);
   void FinishStopping();
-
-  // Runs `read` on the pool, and `done` back on the loop.
-  template <typename T>
-  void FromDisk(std::function<absl::StatusOr<T>()> read, Done<T> done);
 
   Parts parts_;
   store::JobStore& store_;
@@ -123,10 +100,10 @@ class JobDesk {
   Journal journal_;
   Scheduler scheduler_;
   LiveJobs live_;
+  Inquiries inquiries_{parts_.loop, parts_.pool, store_, live_};
   Board board_{live_, scheduler_};
   std::map<RequestKey, std::string> live_requests_;
   std::unordered_map<std::string, uint64_t> live_spec_bytes_;  // By user.
-  SharedLoads<EventLog> finished_logs_;
   bool stopping_ = false;
   std::function<void()> stopped_;
 };

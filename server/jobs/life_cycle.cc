@@ -299,7 +299,8 @@ void LifeCycle::ClosePass(absl::StatusOr<internal::PassResult> result) {
   result.ok() ? record_.Add(*result) : record_.KeepPreviews();
   if (result.ok()) *held_back_.mutable_findings() = result->vague();
   // The server's stop came too late to cost this pass anything.
-  if (result.ok() && suspended_ && in_store_ && ending_->outcome != v1::CANCELLED) ending_.reset();
+  const bool cancelled = ending_ && ending_->outcome == v1::CANCELLED;
+  if (result.ok() && suspended_ && in_store_ && !cancelled) ending_.reset();
   if (ending_) {
     End(*ending_);
   } else if (!result.ok()) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "server/jobs/input_queue.h"
@@ -129,5 +130,8 @@ class LifeCycle final : public std::enable_shared_from_this<LifeCycle>,
   bool suspended_ = false;
   os::EventLoop::Handle save_timer_;
 };
+
+// By id.
+using LiveJobs = std::unordered_map<std::string, std::shared_ptr<LifeCycle>>;
 
 }  // namespace gpujob::jobs

@@ -6,8 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "common/emulation.h"
 #include "common/text.h"
-#include "server/findings/emulation.h"
 
 namespace gpujob::jobs {
 namespace {
@@ -59,8 +59,10 @@ absl::Status NoSuchDevice(const Offer& offer, const Wish& wish) {
     devices.resize(kMostNamed);
     devices.emplace_back("and more that `gpujob devices` lists");
   }
-  const std::string name = absl::AsciiStrToLower(wish.device);
-  const char* purpose = name.starts_with("vulkan") ? " for CUDA code" : "";
+  const bool for_shaders_too =
+      absl::StartsWithIgnoreCase(wish.device, "vulkan") ||
+      std::ranges::count(offer.devices, v1::Device::VULKAN, &v1::Device::kind) > 0;
+  const char* purpose = for_shaders_too ? " for CUDA code" : "";
   return absl::NotFoundError(
       fmt::format("this server has no device `{}`{}; it has {}", Utf8Prefix(wish.device, 100),
                   wish.shader ? " for shaders" : purpose, fmt::join(devices, ", ")));
@@ -143,7 +145,7 @@ void Offer::AddProblemsOf(const v1::NodeInfo& node) {
 bool IsLargeEnough(const v1::Device& device, const Wish& wish) {
   return wish.larger_than == nullptr ||
          (device.job_memory_bytes() > wish.larger_than->job_memory_bytes() &&
-          findings::IsEmulation(device) == findings::IsEmulation(*wish.larger_than));
+          IsEmulated(device) == IsEmulated(*wish.larger_than));
 }
 
 absl::StatusOr<Places> FindPlaces(const Offer& offer, const Wish& wish) {

@@ -45,4 +45,6 @@ inline absl::Status CheckCount(uint64_t count, const limits::Fixed& limit) {
   return CheckCount(limit.name, count, limit.most);
 }
 
+inline absl::Status Stopping() { return absl::UnavailableError("the server is stopping"); }
+
 }  // namespace gpujob::jobs

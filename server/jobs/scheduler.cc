@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "common/emulation.h"
 #include "common/status.h"
-#include "server/findings/emulation.h"
 #include "server/jobs/wait.h"
 
 namespace gpujob::jobs {
@@ -14,7 +14,7 @@ namespace {
 // Whether a node with the offer's devices, or perhaps with others, could take a pass.
 bool CouldHelp(const Offer& offer, bool unknown, const Wish& wish, const v1::Device* booked) {
   if (FindPlaces(offer, wish).ok()) return true;
-  return unknown && !NamesOneDevice(wish) && (booked == nullptr || !findings::IsEmulation(*booked));
+  return unknown && !NamesOneDevice(wish) && (booked == nullptr || !IsEmulated(*booked));
 }
 
 }  // namespace

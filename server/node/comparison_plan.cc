@@ -8,10 +8,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "common/emulation.h"
 #include "common/status.h"
 #include "server/bind/reference.h"
 #include "server/contents/access.h"
-#include "server/findings/emulation.h"
 #include "server/findings/hints.h"
 #include "server/limits/memory.h"
 #include "server/statistics/summary.h"
@@ -113,7 +113,7 @@ void PlanSampling(const internal::Pass& pass, const v1::Device& device, bind::Bi
   if (!asked.flops().empty()) sampling.set_flops(std::strtod(asked.flops().c_str(), nullptr));
   if (!asked.bytes().empty()) sampling.set_bytes(std::strtod(asked.bytes().c_str(), nullptr));
   CountPools(binding.plan, sampling.contest(), binding);
-  if (findings::IsEmulation(device)) return;
+  if (IsEmulated(device)) return;
 
   sampling.set_warm_up_seconds(kWarmUpSeconds);
   sampling.set_least_seconds(kLeastSampleSeconds);

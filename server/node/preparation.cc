@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/emulation.h"
 #include "common/shader.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "server/bind/bind.h"
 #include "server/bind/snapshots.h"
-#include "server/findings/emulation.h"
 #include "server/findings/hints.h"
 #include "server/findings/kinds.h"
 #include "server/findings/report.h"
@@ -113,7 +113,7 @@ absl::StatusOr<bool> BindKernels(const internal::Pass& pass, const Compiled* ref
     return false;
   }
 
-  if (findings::IsEmulation(device) && binding->buffer_bytes > pass.host_memory_bytes()) {
+  if (IsEmulated(device) && binding->buffer_bytes > pass.host_memory_bytes()) {
     v1::Finding& finding = *result.add_findings() =
         findings::StoppedAtMemory("job", pass.host_memory_bytes(), findings::kHostMemorySetting);
     finding.set_detail(fmt::format("its buffers need {}, and {}'s memory is the host's",

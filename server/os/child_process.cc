@@ -14,6 +14,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_split.h"
 #include "common/file.h"
+#include "common/platform.h"
 #include "common/status.h"
 
 namespace gpujob::os {
@@ -123,8 +124,7 @@ std::filesystem::path FindOnPath(std::string_view name) {
 }
 
 std::filesystem::path BesideThisProgram(std::string_view name) {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(name);
+  return OwnProgram().replace_filename(name);
 }
 
 }  // namespace gpujob::os

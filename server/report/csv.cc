@@ -12,6 +12,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "common/emulation.h"
+#include "common/job_words.h"
 #include "common/sweep_words.h"
 #include "common/text.h"
 #include "server/report/words.h"

@@ -6,6 +6,8 @@
 #include <set>
 #include <string_view>
 
+#include "common/job_words.h"
+#include "common/shader.h"
 #include "common/source_text.h"
 #include "common/text.h"
 #include "server/report/words.h"
@@ -34,10 +36,9 @@ std::map<std::string, std::set<uint32_t>> LinesAroundPlaces(const v1::Job& job) 
   return lines;
 }
 
-// A cubin, or SPIR-V in either byte order.
+// A cubin, or SPIR-V.
 bool IsBinary(std::string_view bytes) {
-  return bytes.starts_with("\177ELF") || bytes.starts_with("\x03\x02\x23\x07") ||
-         bytes.starts_with("\x07\x23\x02\x03");
+  return bytes.starts_with("\177ELF") || LooksLikeSpirv(bytes);
 }
 
 std::string Shortened(std::string_view line) {
@@ -74,9 +75,9 @@ Excerpts::Excerpts(const Subject& subject) {
 
 Html Excerpts::Link(const v1::Location& location) const {
   const Excerpt* file = FileShowing(location);
-  if (file == nullptr) return R"(<span class="place">{}</span>)"_html(NameOf(location));
+  if (file == nullptr) return R"(<span class="place">{}</span>)"_html(FileAndLine(location));
   return R"(<a class="place" href="#{}-{}">{}</a>)"_html(file->id, location.line(),
-                                                         NameOf(location));
+                                                         FileAndLine(location));
 }
 
 const Excerpt* Excerpts::FileShowing(const v1::Location& location) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "common/bench_words.h"
+#include "common/emulation.h"
 #include "common/text.h"
 #include "server/report/sections.h"
 #include "server/report/words.h"

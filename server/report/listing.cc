@@ -2,6 +2,7 @@
 #include <map>
 #include <utility>
 
+#include "common/job_words.h"
 #include "common/text.h"
 #include "server/report/heat_map.h"
 #include "server/report/highlighter.h"
@@ -30,7 +31,7 @@ Annotations AnnotationsOf(const v1::Job& job, const Excerpts& excerpts) {
   if (innermost != frames.end()) {
     add(innermost->location(), "stop",
         R"(<p class="pointer stop"><a href="#stack">{} stopped here</a></p>)"_html(
-            NameOf(job.stop().thread())));
+            NameThread(job.stop().thread())));
   }
   for (int index = 0; index < std::min(job.findings_size(), kMostFindings); ++index) {
     const v1::Finding& finding = job.findings(index);
@@ -40,7 +41,7 @@ Annotations AnnotationsOf(const v1::Job& job, const Excerpts& excerpts) {
       add(related, LevelOf(finding),
           R"(<p class="pointer {}">{} · <a href="#f{}">{} at {}</a></p>)"_html(
               LevelOf(finding), Prose(related.label().empty() ? "related" : related.label()),
-              index + 1, finding.kind(), NameOf(finding.location())));
+              index + 1, finding.kind(), FileAndLine(finding.location())));
     }
   }
   return annotations;

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "common/figures.h"
+#include "common/job_words.h"
 #include "common/subgroup_words.h"
 #include "common/text.h"
 #include "server/findings/kinds.h"

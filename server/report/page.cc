@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "common/digest.h"
+#include "common/job_words.h"
 #include "common/text.h"
 #include "common/version.h"
 #include "server/report/sections.h"

@@ -10,6 +10,7 @@
 
 #include "absl/strings/ascii.h"
 #include "common/digest.h"
+#include "common/job_words.h"
 #include "common/subgroup_words.h"
 #include "common/text.h"
 #include "common/version.h"
@@ -86,7 +87,7 @@ Json Result(const v1::Finding& finding, const std::string& fallback) {
     if (location.file().empty()) continue;
     const int id = static_cast<int>(related.size()) + 1;
     const std::string label = location.label().empty() ? "related" : location.label();
-    message += '\n' + MessageLink(fmt::format("{}: {}", NameOf(location), label), id);
+    message += '\n' + MessageLink(fmt::format("{}: {}", FileAndLine(location), label), id);
     related.push_back({{"id", id},
                        {"physicalLocation", PhysicalLocation(location)},
                        {"message", Text(PlainMessage(label))}});

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "common/job_words.h"
 #include "server/report/sections.h"
 #include "server/report/words.h"
 
@@ -35,7 +36,7 @@ Html Stack(const v1::Job& job, const Excerpts& excerpts) {
   const std::string why =
       stop.detail().empty() ? stop.reason() : fmt::format("{}: {}", stop.reason(), stop.detail());
   return R"(<div class="card stack" id="stack"><p><b>{}</b> in {}</p>{}</div>)"_html(
-      why, stop.has_thread() ? NameOf(stop.thread()) : "host code", frames);
+      why, stop.has_thread() ? NameThread(stop.thread()) : "host code", frames);
 }
 
 }  // namespace gpujob::report

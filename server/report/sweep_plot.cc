@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "common/emulation.h"
 #include "common/figures.h"
 #include "common/sweep_words.h"
 #include "server/report/line_plot.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "common/job_words.h"
 #include "server/report/sections.h"
 #include "server/report/words.h"
 

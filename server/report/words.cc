@@ -3,19 +3,11 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <limits>
 
-#include "absl/strings/ascii.h"
 #include "server/findings/kinds.h"
 
 namespace gpujob::report {
-
-std::string EnumWords(std::string name) {
-  absl::AsciiStrToLower(&name);
-  std::ranges::replace(name, '_', ' ');
-  return name;
-}
 
 std::string_view LevelOf(const v1::Finding& finding) {
   return finding.severity() == v1::Finding::ERROR ? "error" : "warning";
@@ -43,23 +35,6 @@ std::string Duration(double milliseconds) {
 
 std::string UtcTime(const google::protobuf::Timestamp& time) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<time_t>(time.seconds())));
-}
-
-std::string NameOf(const v1::Location& location) {
-  if (location.line() == 0) return location.file();
-  return fmt::format("{}:{}", location.file(), location.line());
-}
-
-std::string NameOf(const v1::Thread& thread) {
-  const auto name = [](const v1::Dim3& d) {
-    return fmt::format("({},{},{})", d.x(), d.y(), d.z());
-  };
-  return fmt::format("thread {} of block {}", name(thread.thread()), name(thread.block()));
-}
-
-std::string DescribeEnding(const v1::ProcessReport& process) {
-  if (process.has_signal()) return "ended by " + process.signal();
-  return process.has_exit_code() ? fmt::format("exit code {}", process.exit_code()) : "";
 }
 
 std::string Occurrences(const v1::Finding& finding) {

@@ -9,9 +9,6 @@
 // How reports spell a job's facts.
 namespace gpujob::report {
 
-// "TIMED_OUT" becomes "timed out".
-std::string EnumWords(std::string name);
-
 // "error" or "warning", which is also SARIF's level and the page's class.
 std::string_view LevelOf(const v1::Finding& finding);
 
@@ -26,15 +23,6 @@ std::string Duration(double milliseconds);
 
 // "2026-01-31T09:30:00Z".
 std::string UtcTime(const google::protobuf::Timestamp& time);
-
-// "scale.cu:3", or as much of that as is known.
-std::string NameOf(const v1::Location& location);
-
-// "thread (232,0,0) of block (3,0,0)".
-std::string NameOf(const v1::Thread& thread);
-
-// "exit code 3", "ended by SIGSEGV"; empty if gpujob stopped it, or there was no process.
-std::string DescribeEnding(const v1::ProcessReport& process);
 
 // "seen at least 1,024 times"; empty for a single occurrence.
 std::string Occurrences(const v1::Finding& finding);

@@ -22,14 +22,6 @@ namespace {
 using internal::Fault;
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
 
-Fault DriverFault(Fault::Kind kind, std::string text) {
-  Fault fault;
-  fault.set_kind(kind);
-  fault.set_text(std::move(text));
-  fault.set_tool("driver");
-  return fault;
-}
-
 class CudaModule final : public run::LoadedModule {
  public:
   CudaModule(Context& context, Owned<CUmod_st> handle, const internal::Module& module)
@@ -239,11 +231,11 @@ class CudaModule final : public run::LoadedModule {
     }
     const Fault::Kind kind = KindOfError(outcome, may_trap_);
     if (kind == Fault::OUT_OF_MEMORY) {
-      result.faults.push_back(DriverFault(kind, "the kernel's stack and local arrays"));
+      result.faults.push_back(run::DriverFault(kind, "the kernel's stack and local arrays"));
     } else if (kind != Fault::ASSERT) {
-      result.faults.push_back(DriverFault(kind, driver_.Explain(outcome)));
+      result.faults.push_back(run::DriverFault(kind, driver_.Explain(outcome)));
     } else if (result.faults.empty()) {
-      result.faults.push_back(DriverFault(kind, ""));
+      result.faults.push_back(run::DriverFault(kind, ""));
     }
     return result;
   }
@@ -271,11 +263,12 @@ absl::StatusOr<run::LoadResult> LoadModule(Context& context, const internal::Mod
   const CUresult result = driver.module_load(&handle, module.cubin().data(), options.size(),
                                              options.data(), values.data());
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    return run::LoadResult{.faults = {DriverFault(Fault::OUT_OF_MEMORY, "the module's variables")}};
+    return run::LoadResult{
+        .faults = {run::DriverFault(Fault::OUT_OF_MEMORY, "the module's variables")}};
   }
   if (RefusesModule(result)) {
     const std::string text = log[0] == 0 ? driver.Explain(result) : ToValidUtf8(log.data());
-    return run::LoadResult{.faults = {DriverFault(Fault::BAD_MODULE, text)}};
+    return run::LoadResult{.faults = {run::DriverFault(Fault::BAD_MODULE, text)}};
   }
   GPUJOB_RETURN_IF_ERROR(driver.Check(result, "loading the module"));
   auto loaded = std::make_unique<CudaModule>(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "common/job_words.h"
 #include "common/status.h"
 #include "server/findings/explain.h"
 #include "server/findings/kinds.h"
@@ -86,7 +87,7 @@ absl::Status CheckIndex(std::string_view option, const v1::Dim3& index, const in
   const internal::Extent& first = (plan.launches(0).*extent_of)();
   return absl::InvalidArgumentError(
       fmt::format("{}: the launch has no {}; its size is ({},{},{}), and indices count from 0",
-                  option, findings::FormatIndex(index), first.x(), first.y(), first.z()));
+                  option, FormatIndex(index), first.x(), first.y(), first.z()));
 }
 
 // Empty if any thread will do.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/job_words.h"
 #include "common/status.h"
 #include "server/findings/explain.h"
 #include "server/tools/gdb_stop.h"
@@ -39,12 +40,11 @@ void FocusOnThread(Gdb& gdb, const v1::Thread& thread, v1::DebugStop& stop) {
   const uint64_t height = size_of("y");
   const auto warp_of = [&](const v1::Thread& one) {
     const v1::Dim3& at = one.thread();
-    return std::pair(findings::FormatIndex(one.block()),
+    return std::pair(FormatIndex(one.block()),
                      (at.x() + (width * (at.y() + (height * at.z())))) / 32);
   };
-  const std::string command =
-      fmt::format("cuda block {} thread {}", findings::FormatIndex(thread.block()),
-                  findings::FormatIndex(thread.thread()));
+  const std::string command = fmt::format("cuda block {} thread {}", FormatIndex(thread.block()),
+                                          FormatIndex(thread.thread()));
   if (warp_of(thread) == warp_of(stop.thread()) &&
       gdb.Ask("-interpreter-exec console " + tools::QuoteMi(command)).ok()) {
     *stop.mutable_thread() = thread;

@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -23,6 +24,15 @@
 namespace gpujob::run {
 
 using DeviceAddress = uint64_t;
+
+// One that a GPU's driver has reported.
+inline internal::Fault DriverFault(internal::Fault::Kind kind, std::string text) {
+  internal::Fault fault;
+  fault.set_kind(kind);
+  fault.set_text(std::move(text));
+  fault.set_tool("driver");
+  return fault;
+}
 
 // Within the device's and the kernel's limits; the caller has checked.
 struct LaunchShape {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "common/shader.h"
 #include "common/source_text.h"
 #include "common/text.h"
 #include "server/findings/finding.h"
@@ -66,10 +67,6 @@ std::optional<v1::Finding> CheckOutline(const Words& words) {
 }
 
 }  // namespace
-
-bool LooksLikeSpirv(std::string_view bytes) {
-  return bytes.starts_with("\x03\x02\x23\x07") || bytes.starts_with("\x07\x23\x02\x03");
-}
 
 std::variant<Words, v1::Finding> ReadSpirv(std::string_view bytes) {
   if (!LooksLikeSpirv(bytes)) return NotSpirv(bytes);

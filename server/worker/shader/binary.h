@@ -17,9 +17,6 @@ using Words = std::vector<uint32_t>;
 
 inline constexpr size_t kHeaderWords = 5;
 
-// Whether it begins with the magic number, in either byte order.
-bool LooksLikeSpirv(std::string_view bytes);
-
 // A module that is valid for Vulkan, or the error that says why not.
 std::variant<Words, v1::Finding> ReadSpirv(std::string_view bytes);
 

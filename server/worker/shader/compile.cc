@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "common/shader.h"
 #include "common/status.h"
 #include "common/text.h"
 #include "server/findings/finding.h"

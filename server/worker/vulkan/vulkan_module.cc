@@ -21,14 +21,6 @@ using internal::Fault;
 constexpr size_t kMostPipelines = 16;
 constexpr uint32_t kWidestSubgroup = 128;
 
-Fault DriverFault(Fault::Kind kind, std::string text) {
-  Fault fault;
-  fault.set_kind(kind);
-  fault.set_text(std::move(text));
-  fault.set_tool("driver");
-  return fault;
-}
-
 // What the layer says of a thing as it is made holds for every launch that uses it.
 template <typename Handle>
 struct Vetted {
@@ -111,16 +103,18 @@ class VulkanModule final : public run::LoadedModule {
     const Specialisation wish = {parameters, shape, workplace_.subgroup_size};
     auto obstacle = ExcessOf(entry.bindings.layout(), context_.features().limits(), parameters);
     if (!obstacle) obstacle = wish.Obstacle(context_.features());
-    if (obstacle) return run::LaunchResult{.faults = {DriverFault(Fault::UNSUPPORTED, *obstacle)}};
+    if (obstacle)
+      return run::LaunchResult{.faults = {run::DriverFault(Fault::UNSUPPORTED, *obstacle)}};
 
     const absl::StatusOr<const Vetted<VkPipeline>*> pipeline = PipelineFor(entry, wish);
     if (!pipeline.ok()) {
       return run::LaunchResult{
-          .faults = {DriverFault(Fault::BAD_MODULE, Message(pipeline.status()))}};
+          .faults = {run::DriverFault(Fault::BAD_MODULE, Message(pipeline.status()))}};
     }
     absl::StatusOr<run::LaunchResult> result = Run(entry, (*pipeline)->handle.get(), wish);
     if (context_.lost()) {
-      return run::LaunchResult{.faults = {DriverFault(Fault::DEVICE_LOST, "VK_ERROR_DEVICE_LOST")}};
+      return run::LaunchResult{
+          .faults = {run::DriverFault(Fault::DEVICE_LOST, "VK_ERROR_DEVICE_LOST")}};
     }
     GPUJOB_RETURN_IF_ERROR(result.status());
     AddHazards(entry, **pipeline, wish, *result);
@@ -228,7 +222,8 @@ absl::StatusOr<run::LoadResult> LoadModule(Workplace& workplace, const internal:
   for (const internal::Kernel& kernel : module.kernels()) {
     std::optional<std::string> obstacle = features.Lack(code);
     if (!obstacle) obstacle = ExcessOf(kernel.shader(), features.limits());
-    if (obstacle) return run::LoadResult{.faults = {DriverFault(Fault::UNSUPPORTED, *obstacle)}};
+    if (obstacle)
+      return run::LoadResult{.faults = {run::DriverFault(Fault::UNSUPPORTED, *obstacle)}};
     GPUJOB_ASSIGN_OR_RETURN(EntryPoint entry, Prepare(workplace.context, code, kernel));
     entry_points.push_back(std::move(entry));
   }

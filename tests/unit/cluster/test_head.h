@@ -71,7 +71,7 @@ class TestHead {
   v1::Job Get(const std::string& id) {
     v1::GetRequest request;
     request.set_job_id(id);
-    return Must(office.Call<v1::GetResponse>(&jobs::JobDesk::Get, jobs::Viewer{"ada"}, request))
+    return Must(office.Call<v1::GetResponse>(&jobs::Inquiries::Get, jobs::Viewer{"ada"}, request))
         .job();
   }
 

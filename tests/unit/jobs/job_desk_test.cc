@@ -5,6 +5,7 @@
 #include <string>
 
 #include "server/limits/fixed.h"
+#include "tests/support/messages.h"
 #include "tests/unit/jobs/office.h"
 
 namespace gpujob::jobs {
@@ -169,6 +170,21 @@ TEST_F(Desk, KeepsAResultThatWasBeingStoredWhenItStopped) {
   EXPECT_TRUE(second.executed().empty());
 }
 
+TEST_F(Desk, FinishesASweepWhoseLastPointNeedsNoDeviceWhileItStops) {
+  v1::JobSpec spec = SpecOf("slow store");
+  spec.mutable_kernels()->mutable_launches(0)->set_block(0, "64/N");
+  *spec.mutable_sweep() = FromText<v1::Sweep>(R"(axes { name: "N" values: ["1", "0"] })");
+  const std::string id = office_.Submit(spec);
+  office_.RunUntil([&] { return office_.executed().size() == 1; });
+  office_.Stop();
+
+  Office second(office_.folder());
+  const v1::Job job = second.Await(id);
+  ASSERT_EQ(job.sweep().points_size(), 2);
+  EXPECT_EQ(job.sweep().points(1).status(), v1::SweepPoint::SKIPPED);
+  EXPECT_TRUE(second.executed().empty());
+}
+
 TEST_F(Desk, FitsAJobAndItsSpecInOneMessage) {
   const std::string bulk(DefaultLimits().inline_bytes() - 10, 'x');
   v1::JobSpec echo = SpecOf("echo");
@@ -179,7 +195,7 @@ TEST_F(Desk, FitsAJobAndItsSpecInOneMessage) {
     request.set_job_id(Run(spec).id());
     request.set_include_spec(true);
     const auto response =
-        Must(office_.Call<v1::GetResponse>(&JobDesk::Get, Viewer{"ada"}, request));
+        Must(office_.Call<v1::GetResponse>(&Inquiries::Get, Viewer{"ada"}, request));
     EXPECT_LE(response.ByteSizeLong(), kMessageBytes);
     EXPECT_EQ(response.spec().ByteSizeLong(), spec.ByteSizeLong());
     return response.job();
@@ -192,7 +208,8 @@ TEST_F(Desk, FitsARunningJobInOneMessage) {
   v1::GetRequest request;
   request.set_job_id(office_.Submit(SpecOf("spin and flood")));
   office_.RunUntil([&] { return !office_.executed().empty(); });
-  const auto response = Must(office_.Call<v1::GetResponse>(&JobDesk::Get, Viewer{"ada"}, request));
+  const auto response =
+      Must(office_.Call<v1::GetResponse>(&Inquiries::Get, Viewer{"ada"}, request));
   EXPECT_EQ(response.job().phase(), v1::RUNNING);
   EXPECT_LE(response.ByteSizeLong(), kMessageBytes);
   EXPECT_TRUE(response.job().stdout_cut());

@@ -9,6 +9,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "server/jobs/job_desk.h"
@@ -58,10 +59,12 @@ class Office {
     }
   }
 
-  template <typename T, typename Method, typename... Arguments>
-  absl::StatusOr<T> Call(Method method, const Arguments&... arguments) {
+  // `method` is the desk's, or that of its inquiries.
+  template <typename T, typename Method, typename Owner, typename... Arguments>
+  absl::StatusOr<T> Call(Method Owner::* method, const Arguments&... arguments) {
     std::optional<absl::StatusOr<T>> answer;
-    (desk().*method)(arguments..., [&](absl::StatusOr<T> result) { answer = std::move(result); });
+    Owner& owner = std::get<Owner&>(std::tie(desk(), desk().inquiries()));
+    (owner.*method)(arguments..., [&](absl::StatusOr<T> result) { answer = std::move(result); });
     RunUntil([&] { return answer.has_value(); });
     return *answer;
   }
@@ -76,7 +79,7 @@ class Office {
     return Must(Call<v1::Job>(&JobDesk::Cancel, Viewer{"ada"}, id));
   }
   std::shared_ptr<EventLog> Log(const std::string& id) {
-    return Must(Call<std::shared_ptr<EventLog>>(&JobDesk::OpenLog, Viewer{"ada"}, id));
+    return Must(Call<std::shared_ptr<EventLog>>(&Inquiries::OpenLog, Viewer{"ada"}, id));
   }
   v1::Job Await(const std::string& id) {
     const std::shared_ptr<EventLog> log = Log(id);

@@ -12,7 +12,7 @@ class Scheduling : public testing::Test {
   v1::Job Get(const std::string& id) {
     v1::GetRequest request;
     request.set_job_id(id);
-    return Must(office_.Call<v1::GetResponse>(&JobDesk::Get, Viewer{"ada"}, request)).job();
+    return Must(office_.Call<v1::GetResponse>(&Inquiries::Get, Viewer{"ada"}, request)).job();
   }
 
   v1::Wait AwaitReason(const std::string& id, v1::Wait::Reason reason) {

@@ -5,10 +5,10 @@
 #include <string>
 #include <utility>
 
+#include "common/emulation.h"
 #include "common/status.h"
 #include "server/contents/access.h"
 #include "server/findings/checks.h"
-#include "server/findings/emulation.h"
 #include "server/findings/finding.h"
 #include "server/statistics/summary.h"
 #include "server/worker/run/expectations.h"
@@ -91,7 +91,7 @@ absl::Status AddRates(Run& run, const Changes& changes, Ceilings* ceilings,
   if (bytes > 0) *benchmark.mutable_bytes() = statistics::RateOf(bytes, benchmark.kernels());
   if (sampling.flops() > 0)
     *benchmark.mutable_flops() = statistics::RateOf(sampling.flops(), benchmark.kernels());
-  if (!findings::IsEmulation(run.device.Describe()))
+  if (!IsEmulated(run.device.Describe()))
     GPUJOB_RETURN_IF_ERROR(TimeTransfers(run, changes, benchmark));
   if (ceilings == nullptr || sampling.ceiling_bytes() == 0) return absl::OkStatus();
 
