@@ -284,7 +284,9 @@ def test_an_agent_of_another_release_is_refused_and_told_so(cluster, tmp_path):
     program.parent.mkdir()
     program.write_bytes((BIN / "gpujobd").read_bytes().replace(version + b"\0", other + b"\0"))
     program.chmod(0o700)
-    (tmp_path / "lib").symlink_to(BIN.parent / "lib")  # Where a bundle has its libraries.
+    # What a bundle brings along.
+    (tmp_path / "lib").symlink_to(BIN.parent / "lib")
+    (tmp_path / "bin/bwrap").symlink_to(BIN / "bwrap")
     (tmp_path / "agent.toml").write_text(f'node.worker = "{BIN}/gpujob-worker"')
     invite = cluster.head.administer("agent", "add", "a").stdout.strip()
     ran = gpujobd("agent", "--join", invite, "--state", tmp_path, program=program)

@@ -130,6 +130,7 @@ def test_an_overrun_cuts_racecheck_short_and_the_race_is_found_after_its_fix(gpu
 
 def test_a_million_faulting_threads_are_quick_and_blind_no_later_job(on_gpu):
     on_gpu.write("k.cu", FLOOD)
+    on_gpu("devices")  # It waits while a new daemon tries its tools, which holds up the GPU.
     check(on_gpu, ADD100, "SUCCEEDED")
     job = check(on_gpu, "k.cu --threads 1e6 out=zeros:1000")
     assert job["findings"]

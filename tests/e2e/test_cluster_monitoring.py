@@ -27,9 +27,8 @@ class Story:
 
 @pytest.fixture(scope="module")
 def story(namespaces, tmp_path_factory):
-    for program in (*private_slurm.DAEMONS, "sbatch"):
-        if not private_slurm.find(program):
-            pytest.skip(f"{program} is not installed")
+    if obstacle := private_slurm.obstacle():
+        pytest.skip(obstacle)
     folder = tmp_path_factory.mktemp("client")
     (folder / "kernels").symlink_to(KERNELS)
     address = f"127.0.0.1:{free_port()}"

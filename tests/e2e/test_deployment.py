@@ -71,8 +71,8 @@ def test_an_enrolled_agent_is_ready_without_its_head_and_then_runs_its_jobs(unco
 
 
 def test_the_examples_for_slurm_run_a_job(unconnected):
-    if not all(map(private_slurm.find, (*private_slurm.DAEMONS, "sbatch"))):
-        pytest.skip("Slurm is not installed")
+    if obstacle := private_slurm.obstacle():
+        pytest.skip(obstacle)
     home = unconnected.folder / "HOME"
     state, address = home / "gpujob-head", f"127.0.0.1:{free_port()}"
     (home / "gpujob").mkdir()

@@ -21,9 +21,8 @@ SPIN = ENDLESS.replace("--timeout 300", ALONE)
 
 @pytest.fixture
 def slurm(monkeypatch):
-    for program in (*private_slurm.DAEMONS, "sbatch"):
-        if not private_slurm.find(program):
-            pytest.skip(f"{program} is not installed")
+    if obstacle := private_slurm.obstacle():
+        pytest.skip(obstacle)
     with PrivateSlurm() as private:
         monkeypatch.setenv("SLURM_CONF", str(private.conf))
         yield private

@@ -12,6 +12,7 @@ from gpujobd import PATIENCE, free_port, wait_for
 
 NODES = ("n1", "n2")
 DAEMONS = ("munged", "slurmctld", "slurmd")
+CGROUPS = "/sys/fs/cgroup"
 
 CONFIGURATION = """\
 ClusterName=private
@@ -45,6 +46,14 @@ NODE = "NodeName={} NodeHostname=localhost NodeAddr=127.0.0.1 Port={} CPUs=4 Gre
 
 def find(program: str) -> str | None:
     return shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")
+
+
+def obstacle() -> str:
+    """Why Slurm cannot run on this machine. Empty if it can."""
+    if missing := [program for program in (*DAEMONS, "sbatch") if not find(program)]:
+        return f"{missing[0]} is not installed"
+    # As in a chroot. slurmd wants one even where it is told to use none.
+    return "" if os.path.ismount(CGROUPS) else f"slurmd needs a file system on {CGROUPS}"
 
 
 class PrivateSlurm:
