@@ -46,6 +46,13 @@ void grpc::internal::ServerCallbackCall::ScheduleOnDone(bool inline_ondone) {
   original(this, inline_ondone);
 }
 
+// So may the last thing that its cancellation waits for, of which the handler's return is one.
+void grpc::internal::ServerCallbackCall::CallOnCancel(ServerReactor* reactor) {
+  static auto* const original = Original<void(ServerCallbackCall*, ServerReactor*)>();
+  __tsan_acquire(&on_cancel_conditions_remaining_);
+  original(this, reactor);
+}
+
 // Copies of a status share its message, and the last to go frees that.
 void absl::Status::UnrefNonInlined(uintptr_t rep) {
   status_internal::StatusRep* const shared = RepToPointer(rep);
