@@ -5,25 +5,30 @@
 #include <grpcpp/support/channel_arguments.h>
 
 #include <chrono>
-#include <memory>
 
 namespace gpujob::api {
 namespace {
 
 constexpr std::chrono::milliseconds kBeatPeriod{500};
 
-struct HealthCheck {
+}  // namespace
+
+struct Heartbeat::HealthCheck {
   grpc::ClientContext context;
   grpc::Slice no_fields;
   grpc::ByteBuffer request{&no_fields, 1};
   grpc::ByteBuffer response;
 };
 
-}  // namespace
-
 Heartbeat::Heartbeat(os::EventLoop& loop, grpc::Server& server)
     : loop_(loop), stub_(server.InProcessChannel({})) {
   Schedule();
+}
+
+Heartbeat::~Heartbeat() {
+  if (!check_) return;
+  check_->context.TryCancel();
+  answered_.wait();
 }
 
 void Heartbeat::Schedule() {
@@ -31,10 +36,13 @@ void Heartbeat::Schedule() {
 }
 
 void Heartbeat::Beat() {
-  const auto check = std::make_shared<HealthCheck>();
-  stub_.UnaryCall(&check->context, "/grpc.health.v1.Health/Check", {}, &check->request,
-                  &check->response, [check](const grpc::Status&) {});
   Schedule();
+  if (check_ && answered_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  check_ = std::make_unique<HealthCheck>();
+  const auto answer = std::make_shared<std::promise<void>>();
+  answered_ = answer->get_future();
+  stub_.UnaryCall(&check_->context, "/grpc.health.v1.Health/Check", {}, &check_->request,
+                  &check_->response, [answer](const grpc::Status&) { answer->set_value(); });
 }
 
 }  // namespace gpujob::api

@@ -3,6 +3,9 @@
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/server.h>
 
+#include <future>
+#include <memory>
+
 #include "server/os/event_loop.h"
 
 namespace gpujob::api {
@@ -17,13 +20,20 @@ class Heartbeat {
   Heartbeat(os::EventLoop& loop, grpc::Server& server);
   Heartbeat(const Heartbeat&) = delete;
   Heartbeat& operator=(const Heartbeat&) = delete;
+  // Waits for a beat that is under way.
+  ~Heartbeat();
 
  private:
+  struct HealthCheck;
+
   void Schedule();
   void Beat();
 
   os::EventLoop& loop_;
   grpc::GenericStub stub_;
+  // It shares the channel, which must not end on one of gRPC's threads: its end may wait for them.
+  std::unique_ptr<HealthCheck> check_;
+  std::future<void> answered_;
   os::EventLoop::Handle timer_;
 };
 
