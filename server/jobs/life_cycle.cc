@@ -79,10 +79,12 @@ LifeCycle::Stage LifeCycle::stage() const {
 
 void LifeCycle::Begin(std::string request_id) {
   spdlog::debug("job {}: accepted from user {}", record_.job().id(), record_.job().user());
+  accepting_ = true;
   record_.Accept(std::move(request_id), [this, self = shared_from_this()](const auto& status) {
-    if (status.ok()) return;
-    in_store_ = false;
-    End({});
+    accepting_ = false;
+    in_store_ = status.ok();
+    if (!in_store_) return End({});
+    if (suspended_) Suspend();
   });
   NextPass();
 }
@@ -108,6 +110,7 @@ absl::Status LifeCycle::SendInput(v1::DebuggerInput input) {
 
 void LifeCycle::Suspend() {
   suspended_ = true;
+  if (accepting_) return;  // Until that commit is over, the job cannot be promised to go on.
   End(OutOfRetries() ? Ending{v1::INTERRUPTED, Interruption(kServerStopped)} : Ending{});
 }
 

@@ -126,6 +126,7 @@ class LifeCycle final : public std::enable_shared_from_this<LifeCycle>,
   // Those of this attempt that a node has been told to execute, and has not handed back.
   uint32_t passes_attempted_ = 0;
   bool ended_ = false;
+  bool accepting_ = false;
   bool in_store_ = true;
   bool suspended_ = false;
   os::EventLoop::Handle save_timer_;

@@ -17,6 +17,11 @@ class Desk : public testing::Test {
  protected:
   v1::Job Run(const v1::JobSpec& spec) { return office_.Await(office_.Submit(spec)); }
 
+  // Before the loop has had a turn, and so before the job's commit.
+  std::shared_ptr<EventLog> Follow(const v1::JobSpec& spec) {
+    return Must(office_.Call<std::shared_ptr<EventLog>>(&JobDesk::Run, Submission{"ada", spec}));
+  }
+
   // Makes the store refuse one kind of write, as a full disk would.
   void Refuse(const std::string& write) {
     Tamper("CREATE TRIGGER full BEFORE " + write + " BEGIN SELECT RAISE(ABORT, 'no room'); END");
@@ -121,8 +126,7 @@ TEST_F(Desk, StartsOneJobForARequestIdEvenAcrossARestart) {
 }
 
 TEST_F(Desk, HasCommittedAJobByTheTimeItsIdShows) {
-  const auto log = Must(office_.Call<std::shared_ptr<EventLog>>(
-      &JobDesk::Run, Submission{"ada", SpecOf("slow compile")}));
+  const auto log = Follow(SpecOf("slow compile"));
   EXPECT_FALSE(log->HasEventsAfter(0));
   office_.RunUntil([&] { return log->HasEventsAfter(0); });
   const std::string id = log->Read(0, 0)[0].accepted().job_id();
@@ -135,6 +139,24 @@ TEST_F(Desk, RunsNoJobThatItCannotRecord) {
   EXPECT_TRUE(office_.executed().empty());
   Tamper("DROP TRIGGER full");
   EXPECT_EQ(office_.Await(office_.Submit(SpecOf("echo"), "once")).outcome(), v1::SUCCEEDED);
+}
+
+TEST_F(Desk, PromisesNoJobThatItCannotRecordAsItStops) {
+  office_.Submit(ExclusiveSpin());
+  Refuse("INSERT ON jobs");
+  const auto log = Follow(SpecOf("echo"));
+  office_.Stop();
+  EXPECT_THAT(log->failure(), FailsWith("state folder: no room"));
+  EXPECT_FALSE(log->HasEventsAfter(0));
+}
+
+TEST_F(Desk, KeepsAJobThatItWasRecordingAsItStopped) {
+  office_.Submit(ExclusiveSpin());
+  const auto log = Follow(SpecOf("echo"));
+  office_.Stop();
+  const std::string id = log->Read(0, 0)[0].accepted().job_id();
+  EXPECT_THAT(log->failure(), FailsWith("job " + id + " goes on when it is back"));
+  EXPECT_EQ(Office(office_.folder()).Await(id).outcome(), v1::SUCCEEDED);
 }
 
 TEST_F(Desk, ServesAResultThatItCannotStoreAndStoresItLater) {
