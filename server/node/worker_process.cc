@@ -24,6 +24,7 @@ constexpr const char* kCrashPayload = "gpujob.crash";
 // Killing bubblewrap would orphan the worker inside, so a worker gets time to exit by itself.
 constexpr std::chrono::seconds kGrace{3};
 constexpr std::chrono::milliseconds kExitPoll{2};
+constexpr std::chrono::seconds kDeathPoll{1};
 
 std::string UniqueName() {
   static std::atomic<uint64_t> count = 0;
@@ -50,6 +51,7 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(os::EventLoo
   worker->channel_.emplace(std::move(ours), os::Channel::Descriptors::kDrop);
   worker->readable_ = loop.Watch(worker->channel_->fd(), os::EventLoop::Until::kReadable,
                                  [self = worker.get()] { self->Receive(); });
+  worker->WatchForDeath();
   internal::ToWorker start;
   *start.mutable_start() = role.start;
   worker->Send(start);
@@ -90,6 +92,13 @@ void WorkerProcess::Receive() {
     if (message.has_failure()) return Fail(absl::InternalError(message.failure()));
     handlers_.message(std::move(message));
   }
+}
+
+// A death shows as a hang-up only once the worker's children are dead too. With no sandbox to end
+// them, a tool that it had stopped would hold the socket for ever.
+void WorkerProcess::WatchForDeath() {
+  exit_poll_ =
+      loop_.After(kDeathPoll, [this] { process_->Peek() ? process_->Kill() : WatchForDeath(); });
 }
 
 void WorkerProcess::Fail(const absl::Status& cause) {

@@ -50,6 +50,7 @@ class WorkerProcess {
 
   void Receive();
   void AfterSending(const absl::Status& status);
+  void WatchForDeath();
   void Fail(const absl::Status& cause);
   void AwaitExit(os::Clock::time_point kill_at);
   absl::Status Verdict(const std::string& ending) const;
