@@ -5,9 +5,11 @@ scripts/test calls this. It needs only the built programs, so it also works in a
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -48,7 +50,7 @@ def read_report(suite: str, report: Path, exit_code: int) -> Tally:
             tally.skipped.append(skip_reason(skipped))
         elif case.get("status") == "notrun":
             tally.skipped.append("disabled")
-        else:
+        elif case.get("name"):  # The test that pytest was interrupted in has none.
             tally.passed += 1
     if exit_code != 0 and not tally.failed:
         tally.failed.append(f"{suite}: ended with status {exit_code}")
@@ -80,6 +82,26 @@ def run_pytest(suite: str, options: list[str], reports: Path) -> Tally:
     python = str(CLIENT_PYTHON) if suite == "python" and CLIENT_PYTHON.exists() else sys.executable
     command = [python, "-m", "pytest", "-q", f"--junitxml={report}", str(TESTS / suite)]
     return read_report(suite, report, subprocess.run(command + options, check=False).returncode)
+
+
+def run_suites(suites: list[str], programs: dict[str, Path], options: list[str]) -> list[Tally]:
+    """Ctrl-C reaches the suites that are running, and no other begins."""
+    interrupted = threading.Event()
+    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    with tempfile.TemporaryDirectory() as reports, ThreadPoolExecutor(2) as pool:
+
+        def run(suite: str) -> Tally:
+            if interrupted.is_set():
+                return Tally()
+            if suite in programs:
+                return run_program(suite, programs[suite], Path(reports))
+            return run_pytest(suite, options, Path(reports))
+
+        tallies = list(pool.map(run, [suite for suite in suites if suite in programs]))
+        tallies += [run(suite) for suite in suites if suite not in programs]
+    if interrupted.is_set():
+        tallies.append(Tally(failed=["the run: it was interrupted"]))
+    return tallies
 
 
 def take_sanitizer_reports(folder: Path) -> Tally:
@@ -129,11 +151,7 @@ def main() -> int:
     sanitizer_reports = folder.with_name("reports")
     for stale in sanitizer_reports.glob("*"):
         stale.unlink()
-    with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(2) as pool:
-        reports = Path(name)
-        native = [suite for suite in suites if suite in programs]
-        tallies = list(pool.map(lambda s: run_program(s, programs[s], reports), native))
-        tallies += [run_pytest(s, pytest_options, reports) for s in suites if s not in programs]
+    tallies = run_suites(suites, programs, pytest_options)
     tallies.append(take_sanitizer_reports(sanitizer_reports))
     return 1 if summarise(tallies).failed else 0
 
