@@ -111,6 +111,7 @@ absl::Status LifeCycle::SendInput(v1::DebuggerInput input) {
 void LifeCycle::Suspend() {
   suspended_ = true;
   if (accepting_) return;  // Until that commit is over, the job cannot be promised to go on.
+  if (!ending_ && passes_attempted_ == 0) record_.TakeBackStart();
   End(OutOfRetries() ? Ending{v1::INTERRUPTED, Interruption(kServerStopped)} : Ending{});
 }
 

@@ -237,6 +237,26 @@ TEST_F(Desk, FitsARunningJobInOneMessage) {
   EXPECT_TRUE(response.job().stdout_cut());
 }
 
+TEST(Stopping, AtAnyTurnOfTheLoopCostsNoJobThatHasNotRun) {
+  for (int turns = 0; turns < 8; ++turns) {
+    SCOPED_TRACE(turns);
+    Office first;
+    const auto log = Must(
+        first.Call<std::shared_ptr<EventLog>>(&JobDesk::Run, Submission{"ada", SpecOf("echo")}));
+    for (int turn = 0; turn < turns; ++turn) {
+      first.loop().Stop();
+      first.loop().Run();
+    }
+    first.Stop();
+
+    Office second(first.folder());
+    const v1::Job job = second.Await(log->Read(0, 0)[0].accepted().job_id());
+    EXPECT_EQ(job.outcome(), v1::SUCCEEDED);
+    EXPECT_EQ(job.attempts(), 1);
+    EXPECT_EQ(first.executed().size() + second.executed().size(), 1);
+  }
+}
+
 TEST_F(Desk, RefusesJobsOnceItIsStopping) {
   office_.Stop();
   EXPECT_TRUE(absl::IsUnavailable(office_.TrySubmit(SpecOf("echo")).status()));
