@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 from cli import ADD100, ENDLESS, errors, finish
@@ -143,7 +144,13 @@ def test_a_device_that_fails_its_self_test_is_out_of_service_until_it_passes(unc
 def held_before(gpu):
     """The bytes of GPU memory that others have, as the shared daemon's idle workers do."""
     query = ["nvidia-smi", "--id=0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
-    return int(subprocess.check_output(query)) << 20
+
+    def level():
+        earlier = subprocess.check_output(query)
+        time.sleep(2)  # Longer than a daemon waits before it starts its tools' workers.
+        return subprocess.check_output(query) == earlier and earlier
+
+    return int(wait_for("others' use of the GPU to level off", level)) << 20
 
 
 def test_memory_held_outside_is_respected_and_our_own_is_not_taken_for_it(held_before, unconnected):
@@ -160,7 +167,7 @@ def test_memory_held_outside_is_respected_and_our_own_is_not_taken_for_it(held_b
         with subprocess.Popen(command, stdout=subprocess.PIPE) as outsider:
             try:
                 assert outsider.stdout.readline() == b"holding\n"
-                wait_for("the reading", lambda: foreign() > total // 3)
+                wait_for("the reading", lambda: foreign() > total * 2 // 5)
                 large = ada(f"exec --detach --gpu-memory {total * 5 // 8 >> 20}MiB -- true")
                 wait = wait_of(ada, large.stdout.strip(), "MEMORY")
                 assert "outside gpujob" in wait["detail"]

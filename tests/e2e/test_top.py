@@ -8,6 +8,7 @@ import select
 import signal
 import struct
 import termios
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -31,7 +32,9 @@ class Terminal:
 
     def frame_with(self, text):
         """The next whole frame that has the text."""
+        deadline = time.monotonic() + PATIENCE
         while True:
+            assert time.monotonic() < deadline, f"no frame has {text!r}"
             assert select.select([self.ours], [], [], PATIENCE)[0], self.shown
             *frames, self.shown = (self.shown + os.read(self.ours, 65536)).split(b"\x1b[?7h")
             for frame in frames:
@@ -95,7 +98,7 @@ def test_top_lists_ones_own_jobs_and_counts_everyones(unconnected, namespaces):
 
 def test_top_follows_the_queue_within_the_screen_and_across_a_restart(alone, daemon):
     (node,) = json.loads(alone("devices --json").stdout)["nodes"]
-    rows = len(node["devices"]) + 8
+    rows = len(node["devices"]) + 10  # Room for two lines on a GPU's troubles, and a job.
     with live_top(alone, rows) as terminal:
         terminal.frame_with("no jobs")
         jobs = [alone.detach(f"{ENDLESS} --exclusive") for _ in range(8)]
