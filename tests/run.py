@@ -21,6 +21,7 @@ PYTEST_SUITES = ["repo", "python", "e2e"]
 # What scripts/test has installed for the Python client. A bundle has none.
 CLIENT_PYTHON = TESTS.parent / ".cache/python/bin/python"
 PROGRAM_SECONDS = 900
+INTERRUPTED = threading.Event()
 
 
 @dataclass
@@ -52,6 +53,8 @@ def read_report(suite: str, report: Path, exit_code: int) -> Tally:
             tally.skipped.append("disabled")
         elif case.get("name"):  # The test that pytest was interrupted in has none.
             tally.passed += 1
+    if INTERRUPTED.is_set():  # That counts once, for the whole run.
+        return tally
     if exit_code != 0 and not tally.failed:
         tally.failed.append(f"{suite}: ended with status {exit_code}")
     if tally == Tally():
@@ -86,12 +89,11 @@ def run_pytest(suite: str, options: list[str], reports: Path) -> Tally:
 
 def run_suites(suites: list[str], programs: dict[str, Path], options: list[str]) -> list[Tally]:
     """Ctrl-C reaches the suites that are running, and no other begins."""
-    interrupted = threading.Event()
-    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
+    signal.signal(signal.SIGINT, lambda *_: INTERRUPTED.set())
     with tempfile.TemporaryDirectory() as reports, ThreadPoolExecutor(2) as pool:
 
         def run(suite: str) -> Tally:
-            if interrupted.is_set():
+            if INTERRUPTED.is_set():
                 return Tally()
             if suite in programs:
                 return run_program(suite, programs[suite], Path(reports))
@@ -99,7 +101,7 @@ def run_suites(suites: list[str], programs: dict[str, Path], options: list[str])
 
         tallies = list(pool.map(run, [suite for suite in suites if suite in programs]))
         tallies += [run(suite) for suite in suites if suite not in programs]
-    if interrupted.is_set():
+    if INTERRUPTED.is_set():
         tallies.append(Tally(failed=["the run: it was interrupted"]))
     return tallies
 

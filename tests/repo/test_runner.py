@@ -9,13 +9,15 @@ import pytest
 from gpujobd import PATIENCE, ROOT
 
 THREE_KINDS = """
-import os, pytest, signal, time
+import pytest
 
 def test_right(): pass
 def test_wrong(): assert 2 + 2 == 5
 def test_left_out(): pytest.skip("there is no moon")
 """
 CTRL_C = """
+import os, signal, time
+
 def test_cut_short():
     os.killpg(0, signal.SIGINT)
     time.sleep(100)
@@ -72,4 +74,11 @@ def test_after_ctrl_c_it_accounts_for_what_has_run(account):
             "FAILED the run: it was interrupted",
             "1 passed, 2 failed, 1 skipped",
         ],
+    )
+
+
+def test_ctrl_c_is_one_failure(account):
+    assert account(e2e=CTRL_C) == (
+        1,
+        ["FAILED the run: it was interrupted", "0 passed, 1 failed, 0 skipped"],
     )
