@@ -103,6 +103,7 @@ v1::Finding Describe(const Fault& fault, std::span<const PlacedBuffer> buffers) 
 v1::Finding Explain(const Fault& fault, std::span<const PlacedBuffer> buffers) {
   v1::Finding finding = Describe(fault, buffers);
   finding.set_count(std::clamp<uint64_t>(fault.count(), 1, std::numeric_limits<uint32_t>::max()));
+  if (fault.count_is_minimum()) finding.set_count_is_minimum(true);
   if (!fault.tool().empty()) finding.set_tool(fault.tool());
   if (fault.has_location()) *finding.mutable_location() = fault.location();
   *finding.mutable_related() = fault.related();

@@ -50,6 +50,7 @@ def test_check_sees_a_whole_struct_or_member(on_lavapipe, members, number, body,
     assert finding["message"] == f"{access} past the end of `p`"
     assert (finding["element"]["index"], finding["threads"][0]["thread"]["x"]) == ("63", 63)
     assert optimised or finding["location"]["line"] == 7
+    assert finding["count_is_minimum"]
 
 
 @pytest.mark.parametrize(

@@ -155,8 +155,10 @@ Fault FaultOf(const LayerMessage& message, const Dispatch& dispatch) {
     fault.mutable_location()->set_file(ToValidUtf8(file->TextAt(1)));
     fault.mutable_location()->set_line(suspect.line.line);
   }
-  if (const auto id = NumbersAfter<3>(message.text, {"Global invocation ID (x, y, z) = ("}))
+  if (const auto id = NumbersAfter<3>(message.text, {"Global invocation ID (x, y, z) = ("})) {
     *fault.mutable_thread() = ThreadOf(*id, dispatch.workgroup);
+    fault.set_count_is_minimum(true);  // The layer tells of only a dispatch's first, or first few.
+  }
   if (suspect.address && suspect.write) {
     fault.set_kind(Fault::INVALID_ACCESS);
     fault.mutable_access()->set_space(Fault::Access::GLOBAL);
