@@ -9,6 +9,7 @@
 #include "fmt/core.h"
 #include "server/worker/cpu/instructions/opcodes.h"
 #include "server/worker/cpu/machine/hardware.h"
+#include "server/worker/cpu/speculation.h"
 
 namespace gpujob::cpu {
 namespace {
@@ -74,7 +75,10 @@ Routine DecodeFunction(ProgramBuilder& builder, const Function& function) {
   };
   for (const Statement& statement : function.statements) append(statement);
   append({.opcode = "ret", .line = function.line});
-  for (const size_t branch : branches) code[branch].immediate = starts[code[branch].immediate];
+  for (const size_t branch : branches) {
+    code[branch].immediate = starts[code[branch].immediate];
+    code[code[branch].immediate].is_target = true;
+  }
   return std::move(names).Finish();
 }
 
@@ -84,15 +88,9 @@ void MarkUnusedBytes(Program& program) {
   const auto mention = [&](Slot slot) {
     if (slot >= 0) ++mentions[slot];
   };
-  const auto mention_all = [&](const std::vector<Place>& places) {
-    for (const Place& place : places) mention(place.slot.value_or(-1));
-  };
   for (const Instruction& instruction : program.code)
     std::ranges::for_each(instruction.slots, mention);
-  for (const Signature& call : program.calls) mention_all(call.parameters);
-  for (const std::optional<Routine>& routine : program.routines) {
-    if (routine) mention_all(routine->signature.results);
-  }
+  std::ranges::for_each(program.PassedSlots(), mention);
   for (Instruction& load : program.code) {
     for (uint32_t byte = 0;
          load.loaded_values > 1 && byte < std::min<uint32_t>(load.access_bytes, 16); ++byte) {
@@ -181,6 +179,7 @@ std::variant<Program, ModuleError> Link(const ModuleContext& module, std::string
   Program linked = std::move(builder).Finish();
   MarkUnusedBytes(linked);
   MarkUpdates(linked.code);
+  FindSpeculations(linked);
   return linked;
 }
 

@@ -1,16 +1,18 @@
 // Two accesses to one byte, one of them a write, that nothing puts in order.
 
 #include "server/worker/cpu/checks/race_log.h"
+#include "server/worker/cpu/checks/source_probe.h"
 #include "server/worker/cpu/checks/split_checker.h"
 #include "server/worker/cpu/machine/block.h"
 
 namespace gpujob::cpu {
 namespace {
 
-class RaceChecker : public Probe {
+class RaceChecker : public SourceProbe {
  public:
   RaceChecker(const Launch& launch, uint64_t spare_bytes, std::shared_ptr<GlobalShadow> global)
-      : launch_(launch),
+      : SourceProbe(*launch.program),
+        launch_(launch),
         code_(launch.program->code),
         spare_bytes_(spare_bytes),
         global_(std::move(global)) {}
@@ -23,7 +25,7 @@ class RaceChecker : public Probe {
     state.number = block.rank();
   }
 
-  void OnTouch(const Touch& touch) override {
+  void OnAccess(const Touch& touch) override {
     if (code_.size() > Stamp::kMostInstructions) return;
     BlockState& block = blocks_[&touch.warp.block()];
     const Semantics semantics = touch.instruction.semantics;

@@ -1,14 +1,16 @@
 // Reads of memory that nothing has written.
 
 #include "server/worker/cpu/checks/sightings.h"
+#include "server/worker/cpu/checks/source_probe.h"
 #include "server/worker/cpu/checks/split_checker.h"
 
 namespace gpujob::cpu {
 namespace {
 
-class ReadChecker : public Probe {
+class ReadChecker : public SourceProbe {
  public:
-  ReadChecker(const Launch& launch, WrittenMemory& global) : launch_(launch), global_(global) {}
+  ReadChecker(const Launch& launch, WrittenMemory& global)
+      : SourceProbe(*launch.program), launch_(launch), global_(global) {}
 
   void OnBlock(const Block& block) override {
     Shared& shared = shared_[&block];
@@ -18,7 +20,7 @@ class ReadChecker : public Probe {
     shared.written.Add(0, OriginOf(Space::kShared) + kSharedStart - block.shared().address);
   }
 
-  void OnTouch(const Touch& touch) override {
+  void OnAccess(const Touch& touch) override {
     if (touch.region.space == Space::kShared) return OnShared(touch);
     WrittenBytes* const written = BytesOf(touch.region);
     if (written == nullptr) return;

@@ -148,6 +148,7 @@ void Decoder::EmitBranch(Handler handler, const Operand& label, const std::vecto
 Slot Decoder::Step(Handler handler, const std::vector<Slot>& sources) {
   const Slot result = NewScratch();
   std::ranges::copy(sources, Emit(handler, {result}).slots.begin() + 1);
+  last().form = Instruction::kPure;
   fresh_ = result;
   return result;
 }
@@ -157,7 +158,7 @@ void Decoder::Assign(const Operand& destination, Slot value) {
   if (std::exchange(fresh_, std::nullopt) == value) {
     last().slots[0] = slot;
   } else if (destination.name != "_") {
-    Emit(kLanewise<Same>, {slot, value});
+    Emit(kLanewise<Same>, {slot, value}).form = Instruction::kPure;
   }
 }
 

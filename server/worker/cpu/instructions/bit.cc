@@ -116,6 +116,13 @@ void DecodeLogic(Decoder& d) {
   d.Compute(kLanewise<kFunction>, kSources, d.TakeType());
 }
 
+template <auto kFunction, Instruction::Form kOfPredicates>
+void DecodeConnective(Decoder& d) {
+  const Type type = d.TakeType();
+  d.Compute(kLanewise<kFunction>, 2, type);
+  if (type == kPred) d.last().form = kOfPredicates;
+}
+
 template <auto kFunction>
 void DecodeOnWidth(Decoder& d) {
   const Type type = d.TakeType();
@@ -171,8 +178,8 @@ void DecodePermute(Decoder& d) {
 }
 
 constexpr Opcode kBitOpcodes[] = {
-    {"and", DecodeLogic<BitAnd, 2>},
-    {"or", DecodeLogic<BitOr, 2>},
+    {"and", DecodeConnective<BitAnd, Instruction::kBoth>},
+    {"or", DecodeConnective<BitOr, Instruction::kEither>},
     {"xor", DecodeLogic<BitXor, 2>},
     {"not", DecodeLogic<BitNot, 1>},
     {"cnot", DecodeOnWidth<IsZero>},

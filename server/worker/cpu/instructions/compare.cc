@@ -135,6 +135,7 @@ void DecodeSet(Decoder& d) {
 void DecodeSelect(Decoder& d) {
   const Type type = d.TakeType();
   d.Assign(d.Step(kLanewise<Choose>, {d.Source(1, type), d.Source(2, type), d.Source(3, kPred)}));
+  d.last().form = Instruction::kChoice;
 }
 
 void DecodeSelectBySign(Decoder& d) {

@@ -15,7 +15,7 @@ namespace {
 // The part of a product that an instruction keeps.
 enum ProductPart : uint8_t { kLowPart, kHighPart, kWholeProduct };
 
-uint64_t Times(uint64_t a, uint64_t b) { return a * b; }
+uint64_t Product(uint64_t a, uint64_t b) { return a * b; }
 uint64_t TimesPlus(uint64_t a, uint64_t b, uint64_t c) { return (a * b) + c; }
 uint64_t Negative(uint64_t a) { return -a; }
 
@@ -108,7 +108,7 @@ Slot ProductStep(Decoder& d, Type type) {
   const std::optional<size_t> part = d.TakeOneOf({"lo", "hi", "wide"});
   Handler handler = nullptr;
   if (part == kLowPart) {
-    handler = kLanewise<Times>;
+    handler = kLanewise<Product>;
   } else if (part == kHighPart) {
     handler = ForInteger(type, [](auto t) { return kLanewise<HighProduct<decltype(t)>>; });
   } else if (part == kWholeProduct) {

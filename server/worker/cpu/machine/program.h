@@ -3,6 +3,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -56,19 +57,27 @@ struct Semantics {
 // A statement of PTX becomes one of these, or a few.
 struct Instruction {
   enum Guard : uint8_t { kAlways, kIfTrue, kIfFalse };
+  // All but kImpure only work out their result. The last three are selp, and.pred and or.pred.
+  enum Form : uint8_t { kImpure, kPure, kChoice, kBoth, kEither };
 
   Handler run = nullptr;
   // The result and then the sources, unless the handler says otherwise.
   std::array<Slot, 6> slots{};
   Slot predicate = 0;
   Guard guard = kAlways;
+  Form form = kImpure;
   // Of a memory access.
   Space space = Space::kGeneric;
   uint8_t access_bytes = 0;
   Semantics semantics;
-  bool begins_statement = false;
+  bool begins_statement : 1 = false;
+  // A branch may lead here.
+  bool is_target : 1 = false;
   // Its own line is in one of the toolkit's headers.
-  bool in_header = false;
+  bool in_header : 1 = false;
+  // It is the load of some of Program::speculations; and it is where some are filed.
+  bool speculative : 1 = false;
+  bool settles : 1 = false;
   // Of a load: how many values it gives, and a bit for each byte that no instruction uses.
   uint8_t loaded_values = 0;
   uint16_t unused_bytes = 0;
@@ -107,7 +116,26 @@ struct Routine {
   Signature signature;
 };
 
+// One value of a load that the compiler may have moved out of an `if`.
+struct Speculation {
+  struct Condition {
+    size_t pc = 0;  // Of the instruction that tests it.
+    Slot predicate = 0;
+    bool holds = false;
+  };
+
+  size_t pc = 0;
+  // Within the load's access.
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+  // A lane keeps the value only if it meets them all.
+  std::vector<Condition> conditions;
+};
+
 struct Program {
+  // The registers that calls and returns read.
+  std::vector<Slot> PassedSlots() const;
+
   // Callees come before callers, so that running the lowest address first finishes a call before
   // the lanes that skipped it go on.
   std::vector<Instruction> code;
@@ -117,6 +145,8 @@ struct Program {
   std::vector<std::optional<Routine>> routines;
   Routine kernel;
   std::vector<Signature> calls;
+  // By the instruction before which their conditions can be read.
+  std::multimap<size_t, Speculation> speculations;
   // What each unsupported instruction would have needed.
   std::vector<std::string> refusals;
   // By SourceLine::source.
