@@ -56,6 +56,33 @@ def test_a_value_that_counts_either_way_is_judged(on_cpu, read):
     assert check(on_cpu, after_writing(read), "n=0 w=0", "FAILED") == [("uninitialized", 5)]
 
 
+def test_the_guard_may_come_from_shared_memory(on_cpu):
+    body = "__shared__ int count; if (t == 0) count = n;" + after_writing(
+        "if (i < count && s[i] > a) a = s[i];"
+    )
+    assert check(on_cpu, body, "n=5 w=5", "SUCCEEDED") == []
+    assert check(on_cpu, body, "n=5 w=4", "FAILED") == [("uninitialized", 5)]
+
+
+def test_two_unwritten_values_do_not_excuse_each_other(on_cpu):
+    on_cpu.write(
+        "k.ptx",
+        """.version 8.0
+        .target sm_90
+        .address_size 64
+        .visible .entry k(.param .u64 out) {
+          .reg .pred %p<3>; .reg .b32 %r<3>; .reg .b64 %rd; .shared .align 4 .b8 s[8];
+          ld.param.u64 %rd, [out];
+          ld.shared.u32 %r0, [s]; ld.shared.u32 %r1, [s+4];
+          setp.eq.u32 %p0, %r0, 7; setp.eq.u32 %p1, %r1, 7; and.pred %p2, %p0, %p1;
+          selp.u32 %r2, 1, 0, %p2; st.global.u32 [%rd], %r2;
+          setp.eq.u64 %p0, %rd, 1; setp.eq.u64 %p1, %rd, 2;
+        }""",
+    )
+    (finding,) = errors(on_cpu.job("check k.ptx --block 1 zeros:1:u32", "FAILED"))
+    assert (finding["kind"], finding["location"]["line"]) == ("uninitialized", 7)
+
+
 @pytest.mark.parametrize(("variable", "kind"), [("s", "shared-race"), ("g", "global-race")])
 def test_only_a_value_that_is_kept_can_race(on_cpu, variable, kind):
     body = (

@@ -69,7 +69,7 @@ class Finder {
   struct Register {
     size_t written_in = 0;  // A stretch, counted from 1.
     bool outlives_stretch = false;
-    bool from_variable = false;
+    std::optional<size_t> last_load;  // Of a variable, among those that its value comes from.
   };
 
   // What is known of the rest of the stretch, as the code is read backwards.
@@ -85,23 +85,27 @@ class Finder {
       if (slot >= 0 && registers_[slot].written_in != stretch)
         registers_[slot].outlives_stretch = true;
     };
-    for (const Instruction& instruction : program_.code) {
+    for (size_t pc = 0; pc < program_.code.size(); ++pc) {
+      const Instruction& instruction = program_.code[pc];
       if (instruction.is_target) ++stretch;
       read(instruction.predicate);
-      std::ranges::for_each(SourcesOf(instruction), read);
-      const bool from_variable =
-          MayBeSpeculative(instruction) ||
-          std::ranges::any_of(SourcesOf(instruction), [&](Slot s) { return IsFromVariable(s); });
+      std::optional<size_t> last_load;
+      if (MayBeSpeculative(instruction)) last_load = pc;
+      for (const Slot source : SourcesOf(instruction)) {
+        read(source);
+        if (source < 0) continue;
+        last_load = std::max(last_load, registers_[source].last_load);
+        if (instruction.form > Instruction::kPure)
+          last_loads_[{pc, source}] = registers_[source].last_load;
+      }
       for (const Slot result : ResultsOf(instruction)) {
         registers_[result].written_in = stretch;
-        registers_[result].from_variable = from_variable;
+        registers_[result].last_load = last_load;
       }
       if (!IsStraight(instruction)) ++stretch;
     }
     for (const Slot slot : program_.PassedSlots()) registers_[slot].outlives_stretch = true;
   }
-
-  bool IsFromVariable(Slot slot) const { return slot >= 0 && registers_[slot].from_variable; }
 
   void Use(Slot slot, const std::vector<Condition>& conditions) {
     if (slot < 0) return;
@@ -127,19 +131,18 @@ class Finder {
     return uses ? std::optional(std::move(uses.mapped())) : std::nullopt;
   }
 
-  // What must hold for slot `source` of the step to count. Of `a && b` at most one side is
-  // excused, or two values that nothing has written could excuse each other.
+  // What must hold for slot `source` of the step to count.
   std::optional<Condition> ConditionOn(size_t pc, size_t source) const {
     const Instruction& step = program_.code[pc];
     if (source > 2 || step.form == Instruction::kPure) return std::nullopt;
     if (step.form == Instruction::kChoice) return Condition{pc, step.slots[3], source == 1};
-    const Slot other = step.slots[3 - source];
-    if (IsFromVariable(other)) return std::nullopt;
-    return Condition{pc, other, step.form == Instruction::kBoth};
+    return Condition{pc, step.slots[3 - source], step.form == Instruction::kBoth};
   }
 
   // What is used only if `a && b` is used only if `a`; likewise for the opposite of `a || b`.
   void AddWhatFollows(size_t pc) {
+    constexpr size_t kMostRegisters = 256;  // Or the time would go with the square of the code.
+    if (stretch_.uses.size() > kMostRegisters) return;
     for (const size_t source : {1, 2}) {
       const std::optional<Condition> side = ConditionOn(pc, source);
       for (auto& [slot, conditions] : stretch_.uses) {
@@ -164,9 +167,16 @@ class Finder {
   void VisitLoad(size_t pc) {
     Instruction& load = program_.code[pc];
     const uint32_t bytes = load.access_bytes / load.loaded_values;
+    // Only earlier loads can excuse this one, or two bad values could excuse each other.
+    const auto is_too_late = [&](const Condition& one) {
+      return last_loads_[{one.pc, one.predicate}] >= pc;
+    };
     std::vector<Speculation> values;
     for (uint32_t offset = 0; const Slot result : ResultsOf(load)) {
-      if (auto conditions = Define(result)) values.push_back({pc, offset, bytes, *conditions});
+      if (auto conditions = Define(result)) {
+        std::erase_if(*conditions, is_too_late);
+        values.push_back({pc, offset, bytes, *std::move(conditions)});
+      }
       offset += bytes;
     }
     Use(load.slots[0], {});
@@ -184,6 +194,8 @@ class Finder {
 
   Program& program_;
   std::vector<Register> registers_;
+  // Register::last_load, as it is at each step that tests the register.
+  std::map<std::pair<size_t, Slot>, std::optional<size_t>> last_loads_;
   Rest stretch_;
 };
 
