@@ -65,9 +65,10 @@ void BufferTable::NoteConversion(const PlannedBuffer& buffer) {
         name, CountOf(buffer.size() / buffer.stride(), buffer.unit())));
   } else if (buffer.of_structs() && buffer.type() == v1::U8 &&
              std::ranges::any_of(spec_.outputs(), prints)) {
+    const std::string example = ExampleShape(buffer.stride(), buffer.fields());
     binding_.notes.push_back(fmt::format(
-        "`{}` holds structs, so it comes back as bytes; for numbers, give it like zeros:{}", name,
-        ExampleShape(buffer.stride(), buffer.fields())));
+        "`{}` holds structs, so it comes back as bytes{}", name,
+        example.ends_with(":u8") ? "" : "; for numbers, give it like zeros:" + example));
   }
   if (buffer.has_array() && buffer.array().type() != buffer.type()) {
     binding_.notes.push_back(fmt::format("`{}` is converted from {} to {}", name,

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "server/bind/buffer.h"
 #include "server/bind/rejection.h"
+#include "server/bind/value_text.h"
 
 namespace gpujob::bind {
 namespace {
@@ -35,6 +36,18 @@ Parameter PointerInto(const Parameter& type) {
     pointer.set_pointee_size(element.size());
   }
   return pointer;
+}
+
+// Whether it is a buffer of numbers that are not all zero bytes, and has no suffix.
+bool LacksType(const v1::Value& value) {
+  if (!value.has_text()) return false;
+  const absl::StatusOr<ValueText> text = ParseValueText(value.text());
+  return text.ok() && !text->type && text->form != ValueText::Form::kScalar &&
+         text->fill != PlannedBuffer::ZEROS && text->fill != PlannedBuffer::OUT;
+}
+
+absl::Status GiveByParts(const Parameter& type) {
+  return Reject("{} is not all numbers of one type; give its parts one by one", type.type());
 }
 
 }  // namespace
@@ -73,12 +86,13 @@ PlannedBuffer BufferLike(const Parameter& type) {
 }
 
 absl::StatusOr<PlannedBuffer> PlanWhole(const v1::Value& value, const Parameter& type) {
+  const bool uniform = UniformType(type).has_value();
+  const bool mixed = !uniform && type.kind() != Parameter::BITS;
+  // PlanBuffer would ask for a type, and none suits all the parts.
+  if (mixed && LacksType(value)) return GiveByParts(type);
   GPUJOB_ASSIGN_OR_RETURN(PlannedBuffer given, PlanBuffer(value, PointerInto(type)));
   if (given.fill() == PlannedBuffer::OUT) return Reject("it needs values, and out: gives none");
-  const bool uniform = UniformType(type).has_value();
-  if (!uniform && type.kind() != Parameter::BITS && given.type() != v1::U8) {
-    return Reject("{} is not all numbers of one type; give its parts one by one", type.type());
-  }
+  if (mixed && given.type() != v1::U8) return GiveByParts(type);
   if (given.size() != type.size()) {
     const uint32_t size = uniform ? TraitsOf(given.type()).size : 1;
     return Reject("{} {}, but the value has {}",

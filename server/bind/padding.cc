@@ -14,8 +14,8 @@ using internal::Parameter;
 
 std::string ExampleShape(uint32_t struct_size,
                          const google::protobuf::RepeatedPtrField<internal::Field>& fields) {
-  if (fields.empty()) return "4x3:f32";
-  const ElementTraits& first = TraitsOf(fields[0].type());
+  const v1::ElementType likely = struct_size % sizeof(float) == 0 ? v1::F32 : v1::U16;
+  const ElementTraits& first = TraitsOf(fields.empty() ? likely : fields[0].type());
   const ElementTraits& traits = struct_size % first.size == 0 ? first : TraitsOf(v1::U8);
   return fmt::format("4x{}:{}", struct_size / traits.size, traits.suffix);
 }

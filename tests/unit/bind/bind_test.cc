@@ -23,6 +23,14 @@ internal::Module Scale() {
   })");
 }
 
+// A kernel of one pointer, `p`, with these properties.
+internal::Module Taking(const std::string& pointer) {
+  return FromText<internal::Module>(fmt::format(
+      R"(kernels {{ name: "k" parameters {{ name: "p" kind: POINTER size: 8 {} }} }})", pointer));
+}
+
+std::string StructOf(int size) { return fmt::format(R"(type: "S*" pointee_size: {})", size); }
+
 // Each argument is "NAME=VALUE" or "VALUE".
 v1::JobSpec SpecOf(const std::vector<std::string>& arguments) {
   auto spec = FromText<v1::JobSpec>(R"(kernels { launches { threads: "1000" } })");
@@ -66,6 +74,32 @@ TEST(Bind, ARefusalNamesTheCauseAndShowsTheSignature) {
     EXPECT_THAT(refused, FailsWith(cause));
     EXPECT_THAT(refused, FailsWith("the kernel is scale(float a, float4* x, int n)"));
   }
+}
+
+TEST(Bind, TheExampleForAStructMakesFourOfThem) {
+  for (const int size : {1, 3, 4, 6, 12, 16, 20}) {
+    const internal::Module module = Taking(StructOf(size));
+    const std::string refusal(Bind(SpecOf({"random:4"}), module).status().message());
+    const size_t start = refusal.find("random:");
+    const std::string example = refusal.substr(start, refusal.find('\n') - start);
+    EXPECT_EQ(Must(Bind(SpecOf({example}), module)).buffer_bytes, 4 * size) << example;
+  }
+}
+
+TEST(Bind, AVariableOfMixedStructsGetsNoExampleThatItWouldRefuse) {
+  internal::Module module = Taking(StructOf(4));
+  *module.add_variables() = FromText<internal::Variable>(R"(symbol: "table" declaration {
+    name: "table" type: "S[4]" kind: ARRAY size: 32
+    parts { type: "S" kind: STRUCT size: 8
+      parts { name: "a" kind: SCALAR element: F32 lanes: 1 size: 4 }
+      parts { name: "b" kind: SCALAR element: I32 lanes: 1 size: 4 offset: 4 } } })");
+  v1::JobSpec spec = SpecOf({"null"});
+  v1::Symbol& symbol = *spec.mutable_kernels()->add_symbols();
+  symbol.set_name("table");
+  symbol.mutable_value()->set_text("random:4");
+  EXPECT_THAT(Bind(spec, module), FailsWith("give its parts one by one"));
+  symbol.mutable_value()->set_text("zeros:4");
+  EXPECT_EQ(Must(Bind(spec, module)).buffer_bytes, 32);
 }
 
 TEST(Bind, LaunchesShareANamedBuffer) {
