@@ -144,8 +144,7 @@ absl::Status AddRows(const v1::Value& value, int depth, v1::Array& array) {
     GPUJOB_ASSIGN_OR_RETURN(text, ParseValueText(value.text()));
   }
   const auto& rows = value.fields().fields();
-  const auto has_name = [](const v1::Argument& row) { return !row.name().empty(); };
-  if (value.has_fields() ? std::ranges::any_of(rows, has_name) : text.literals.empty()) {
+  if (!value.has_fields() && text.literals.empty()) {
     return Reject("a buffer's rows hold plain numbers");
   }
   std::string& bytes = *array.mutable_content()->mutable_data();
@@ -165,8 +164,31 @@ absl::Status AddRows(const v1::Value& value, int depth, v1::Array& array) {
   return absl::OkStatus();
 }
 
+bool NamesMembers(const v1::Value& value) {
+  return std::ranges::any_of(value.fields().fields(), [](const v1::Argument& part) {
+    return !part.name().empty() || NamesMembers(part.value());
+  });
+}
+
+absl::Status NeedsWhole(const Pointee& pointee) {
+  std::string example = IsKnown(pointee.element) ? "zeros:N" : "zeros:N:u32";
+  if (pointee.struct_size > 0)
+    example = "zeros:" + ExampleShape(pointee.struct_size, pointee.fields);
+  const bool is_block = pointee.struct_size == 0 && !pointee.fields.empty();
+  return Reject(
+      "a {} cannot be given member by member; give it whole, as a .bin file of its bytes, or as "
+      "numbers of one type in a .npy file or like {}",
+      is_block ? "storage block" : "buffer", example);
+}
+
 absl::StatusOr<PlannedBuffer> FromRows(const v1::Value& value, const Pointee& pointee) {
-  if (!IsKnown(pointee.element)) return NeedsSuffix(pointee);
+  if (NamesMembers(value)) return NeedsWhole(pointee);
+  if (pointee.struct_size > 0) return NeedsSuffix(pointee);
+  if (!IsKnown(pointee.element)) {
+    return Reject(
+        "the kernel does not say what type this points to, and rows take no suffix; give a file, "
+        "or one list like list:1,2,3:f32");
+  }
   v1::Array array;
   array.set_type(pointee.element);
   GPUJOB_RETURN_IF_ERROR(AddRows(value, 0, array));

@@ -102,6 +102,23 @@ TEST(Bind, AVariableOfMixedStructsGetsNoExampleThatItWouldRefuse) {
   EXPECT_EQ(Must(Bind(spec, module)).buffer_bytes, 32);
 }
 
+TEST(Bind, ABufferThatIsGivenInPartsIsToldHowToComeWhole) {
+  const auto bind = [](const std::string& pointer, const std::string& parts) {
+    return Bind(FromText<v1::JobSpec>(fmt::format(
+                    R"(kernels {{ launches {{ block: "1" arguments {{ value {{ {} }} }} }} }})",
+                    "fields { fields { " + parts + " } }")),
+                Taking(pointer));
+  };
+  const std::string member = R"(name: "v" value { text: "ones:4:f32" })";
+  const std::string block = R"(type: "I*" fields { path: ".v[]" type: F32 })";
+  EXPECT_THAT(bind(block, member), FailsWith("a storage block cannot be given member by member"));
+  EXPECT_THAT(bind(R"(type: "float*" element: F32 lanes: 1)", member),
+              FailsWith("a buffer cannot be given member by member"));
+  EXPECT_THAT(bind(StructOf(20), "value { fields { fields { " + member + " } } }"),
+              FailsWith("in a .npy file or like zeros:4x5:f32"));
+  EXPECT_THAT(bind(block, R"(value { text: "list:1,2" })"), FailsWith("rows take no suffix"));
+}
+
 TEST(Bind, LaunchesShareANamedBuffer) {
   const auto spec = FromText<v1::JobSpec>(R"(
       kernels {
