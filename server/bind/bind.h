@@ -16,7 +16,7 @@ struct Binding {
   void AddBytes(uint64_t bytes) { buffer_bytes += std::min(bytes, UINT64_MAX - buffer_bytes); }
 
   internal::Plan plan;
-  // For the user: which arrays are converted.
+  // For the user: which arrays are converted, and the like.
   std::vector<std::string> notes;
   // Of all buffers together. It stops at the type's largest value.
   uint64_t buffer_bytes = 0;

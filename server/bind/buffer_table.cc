@@ -9,6 +9,7 @@
 #include "common/element_type.h"
 #include "common/status.h"
 #include "common/text.h"
+#include "server/bind/array_notes.h"
 #include "server/bind/buffer.h"
 #include "server/bind/padding.h"
 #include "server/bind/rejection.h"
@@ -58,22 +59,13 @@ void BufferTable::NoteConversion(const PlannedBuffer& buffer) {
   const auto prints = [&](const v1::OutputRequest& one) {
     return one.print() && one.name() == name;
   };
-  if (buffer.of_structs() && TraitsOf(buffer.type()).size == 8 && buffer.has_array()) {
-    binding_.notes.push_back(fmt::format(
-        "`{}` holds 8-byte numbers, and is taken byte for byte as {}; a struct's fields are not "
-        "converted",
-        name, CountOf(buffer.size() / buffer.stride(), buffer.unit())));
-  } else if (buffer.of_structs() && buffer.type() == v1::U8 &&
-             std::ranges::any_of(spec_.outputs(), prints)) {
+  for (std::string& note : NotesOnArray(buffer)) binding_.notes.push_back(std::move(note));
+  if (buffer.of_structs() && buffer.type() == v1::U8 &&
+      std::ranges::any_of(spec_.outputs(), prints)) {
     const std::string example = ExampleShape(buffer.stride(), buffer.fields());
     binding_.notes.push_back(fmt::format(
         "`{}` holds structs, so it comes back as bytes{}", name,
         example.ends_with(":u8") ? "" : "; for numbers, give it like zeros:" + example));
-  }
-  if (buffer.has_array() && buffer.array().type() != buffer.type()) {
-    binding_.notes.push_back(fmt::format("`{}` is converted from {} to {}", name,
-                                         TraitsOf(buffer.array().type()).c_name,
-                                         TraitsOf(buffer.type()).c_name));
   }
 }
 

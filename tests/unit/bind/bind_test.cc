@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/element_type.h"
 #include "tests/support/expect.h"
 #include "tests/support/messages.h"
 #include "tests/support/property.h"
@@ -13,6 +14,8 @@ namespace gpujob::bind {
 namespace {
 
 using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
 
 internal::Module Scale() {
   return FromText<internal::Module>(R"(kernels {
@@ -41,6 +44,17 @@ v1::JobSpec SpecOf(const std::vector<std::string>& arguments) {
     argument.mutable_value()->set_text(text.substr(equals + 1));
   }
   return spec;
+}
+
+std::vector<std::string> NotesFor(const std::string& pointer, v1::ElementType type,
+                                  const std::vector<uint64_t>& shape) {
+  v1::JobSpec spec = SpecOf({""});
+  v1::Argument& argument = *spec.mutable_kernels()->mutable_launches(0)->mutable_arguments(0);
+  v1::Array& array = *argument.mutable_value()->mutable_array();
+  array.set_type(type);
+  array.mutable_shape()->Assign(shape.begin(), shape.end());
+  array.mutable_content()->mutable_data()->resize(ArrayBytes(type, array.shape()).value_or(0));
+  return Must(Bind(spec, Taking(pointer))).notes;
 }
 
 TEST(Bind, LaysOutParametersByTheSignature) {
@@ -117,6 +131,35 @@ TEST(Bind, ABufferThatIsGivenInPartsIsToldHowToComeWhole) {
   EXPECT_THAT(bind(StructOf(20), "value { fields { fields { " + member + " } } }"),
               FailsWith("in a .npy file or like zeros:4x5:f32"));
   EXPECT_THAT(bind(block, R"(value { text: "list:1,2" })"), FailsWith("rows take no suffix"));
+}
+
+TEST(Bind, ShortRowsOfAnotherLengthThanAVectorsGetANote) {
+  const std::string float4 = R"(type: "const float4*" element: F32 lanes: 4)";
+  EXPECT_THAT(NotesFor(float4, v1::F32, {4, 3}),
+              ElementsAre(HasSubstr("rows of 3 numbers, and a float4 has 4, so it is taken as 3")));
+  EXPECT_THAT(NotesFor(float4, v1::F64, {4, 3}),
+              ElementsAre(HasSubstr("rows of 3"), HasSubstr("converted from double")));
+  for (const std::string& rgb :
+       {std::string(R"(type: "uchar3*" element: U8 lanes: 3)"), StructOf(3)})
+    EXPECT_THAT(NotesFor(rgb, v1::U8, {3, 6, 4}), ElementsAre(HasSubstr("give it rows of 3")));
+
+  const std::vector<std::vector<uint64_t>> ordinary = {{12},      {3, 4},  {3, 1024}, {2, 1022},
+                                                       {3, 2, 2}, {12, 1}, {3, 8}};
+  for (const auto& shape : ordinary) EXPECT_THAT(NotesFor(float4, v1::F32, shape), IsEmpty());
+  EXPECT_THAT(NotesFor(R"(type: "float*" element: F32 lanes: 1)", v1::F32, {4, 3}), IsEmpty());
+}
+
+TEST(Bind, ATableThatMayNotHaveTheTypeOfAStructsFieldsGetsANote) {
+  EXPECT_THAT(NotesFor(StructOf(12), v1::I32, {4, 3}),
+              ElementsAre(HasSubstr("`p` holds ints, and is taken byte for byte as 4 Ss")));
+  EXPECT_THAT(NotesFor(StructOf(12), v1::F32, {4, 3}), IsEmpty());
+  EXPECT_THAT(NotesFor(StructOf(12), v1::I32, {12}), IsEmpty());
+  EXPECT_THAT(NotesFor(StructOf(12), v1::U8, {48}), IsEmpty());
+  EXPECT_THAT(NotesFor(StructOf(12), v1::U8, {4, 12}), IsEmpty());
+
+  const std::string of_unsigned = StructOf(16) + " padded: true fields { type: U32 }";
+  EXPECT_THAT(NotesFor(of_unsigned, v1::I32, {4, 4}), IsEmpty());
+  EXPECT_THAT(NotesFor(of_unsigned, v1::F32, {4, 4}), ElementsAre(HasSubstr("holds floats")));
 }
 
 TEST(Bind, LaunchesShareANamedBuffer) {
