@@ -218,7 +218,8 @@ absl::StatusOr<Expansion> Expand(const v1::JobSpec& spec, const Point& point) {
         Annotate(reference.Rewrite(*copy.mutable_against()->mutable_kernels()), "the reference"));
   }
   for (const std::string& macro : expansion.swept_macros) {
-    if (!job.macros().WasUsed(macro)) expansion.needed_macros.push_back(macro);
+    if (!job.macros().WasUsed(macro) && !IsNamedIn(macro, spec))
+      expansion.needed_macros.push_back(macro);
   }
   return expansion;
 }

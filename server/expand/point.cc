@@ -84,6 +84,31 @@ std::string NameOfPoint(const v1::Sweep& sweep, const Point& point) {
   return fmt::format("{}", fmt::join(pairs, " "));
 }
 
+bool IsNamedIn(const std::string& name, const v1::JobSpec& spec) {
+  const auto has_it = [&](std::string text) { return ReplaceWord(name, "", text); };
+  const auto in_define = [&](const std::string& define) {
+    return has_it(define.substr(MacroOf(define).size()));
+  };
+  const auto in_launch = [&](const v1::Launch& launch) {
+    return has_it(launch.kernel()) ||
+           std::ranges::count(launch.arguments(), name, &v1::Argument::name) > 0;
+  };
+  const auto in_kernels = [&](const v1::Kernels& kernels) {
+    return std::ranges::any_of(kernels.build().defines(), in_define) ||
+           std::ranges::any_of(kernels.build().flags(), has_it) ||
+           std::ranges::any_of(kernels.launches(), in_launch) ||
+           std::ranges::count(kernels.buffers(), name, &v1::Buffer::name) > 0;
+  };
+  const auto in_axis = [&](const v1::Sweep::Axis& axis) {
+    const auto names_it = [&](const std::string& value) {
+      return value.find(name) != std::string::npos && has_it(value);
+    };
+    return std::ranges::any_of(axis.values(), names_it);
+  };
+  return in_kernels(spec.kernels()) || in_kernels(spec.against().kernels()) ||
+         std::ranges::any_of(spec.sweep().axes(), in_axis);
+}
+
 std::vector<std::string> ApplyPoint(const Point& point, v1::JobSpec& spec, Scope& scope) {
   std::vector<std::string> macros;
   for (int i = 0; const std::string& typed : point) {

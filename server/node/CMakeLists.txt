@@ -4,6 +4,8 @@ gpujob_library(node
           preparation.cc printed_text.cc printer.cc process_files.cc process_preparation.cc
           sandbox.cc settlement.cc station.cc survey.cc syscall_filter.cc tool_status.cc toolkit.cc
           vulkan_role.cc vulkan_trial.cc worker_pool.cc worker_process.cc worker_quota.cc
+          # What a sweep's names come to in the code.
+          swept_macros.cc unused_axes.cc
           # What reads a GPU.
           gpu_probe.cc telemetry.cc
           # What bounds a worker.

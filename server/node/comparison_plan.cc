@@ -1,13 +1,8 @@
 #include "server/node/comparison_plan.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "common/emulation.h"
 #include "common/status.h"
 #include "server/bind/reference.h"
@@ -31,42 +26,6 @@ void CountPools(const internal::Plan& plan, bool contest, bind::Binding& binding
     if (contest || contents::MayWrite(plan, i)) binding.AddBytes(plan.buffers(i).size());
     if (contest) binding.AddBytes(plan.buffers(i).size());
   }
-}
-
-// In the words of NVRTC, of nvcc's preprocessor, or of glslang.
-bool SaysRedefined(const std::string& message, const std::string& macro) {
-  return absl::StrContains(message, fmt::format("redefinition of macro \"{}\"", macro)) ||
-         absl::StrContains(message, fmt::format("\"{}\" redefined", macro)) ||
-         (absl::StrContains(message, "Macro redefined") && message.ends_with(": " + macro));
-}
-
-// In GLSL, a macro of such a constant's name breaks its declaration.
-bool IsSpecialised(const std::string& name, const internal::Compilation& compilation) {
-  const auto declares = [&](const v1::Finding& finding) {
-    const std::string& line = finding.location().text();
-    const std::vector<std::string> words = absl::StrSplit(line, absl::ByAnyChar(" \t=()"));
-    return std::ranges::count(words, "constant_id") > 0 && std::ranges::count(words, name) > 0;
-  };
-  const auto takes = [&](const internal::Kernel& kernel) {
-    return std::ranges::any_of(kernel.parameters(),
-                               [&](auto& one) { return one.has_preset() && one.name() == name; });
-  };
-  return compilation.has_module() ? std::ranges::any_of(compilation.module().kernels(), takes)
-                                  : std::ranges::any_of(compilation.findings(), declares);
-}
-
-// So does one of a parameter's name, as in `int n)`.
-bool IsParameter(const std::string& name, const internal::Compilation& compilation) {
-  const auto declares = [&](const std::string& type, const std::string& word) {
-    return absl::ascii_isalnum(type.back()) &&
-           (word.starts_with(name + ',') || word.starts_with(name + ')'));
-  };
-  return std::ranges::any_of(compilation.findings(), [&](const v1::Finding& finding) {
-    const std::vector<std::string> words =
-        absl::StrSplit(finding.location().text(), absl::ByAnyChar(" \t"), absl::SkipEmpty());
-    return finding.message().starts_with("expected a") &&
-           std::ranges::adjacent_find(words, declares) != words.end();
-  });
 }
 
 }  // namespace
@@ -125,34 +84,6 @@ void PlanSampling(const internal::Pass& pass, const v1::Device& device, bind::Bi
   if (limit < kCeilingBytes) return;
   sampling.set_ceiling_bytes(kCeilingBytes);
   binding.buffer_bytes = std::max(binding.buffer_bytes, kCeilingBytes);
-}
-
-std::string ObjectionToMacros(const internal::Pass& pass,
-                              const internal::Compilation& compilation) {
-  for (const std::string& macro : pass.swept_macros()) {
-    const bool specialised = IsSpecialised(macro, compilation);
-    if (specialised || IsParameter(macro, compilation)) {
-      return fmt::format("{0} is a {1}; to sweep it, also give it as an argument: {0}=1", macro,
-                         specialised ? "specialisation constant" : "parameter");
-    }
-    const auto finding = std::ranges::find_if(compilation.findings(), [&](const v1::Finding& one) {
-      return SaysRedefined(one.message(), macro);
-    });
-    if (finding == compilation.findings().end()) continue;
-    return fmt::format(
-        "{1}:{2} defines {0} itself, so sweeping it would change nothing; put that "
-        "line between #ifndef {0} and #endif",
-        macro, finding->location().file(), finding->location().line());
-  }
-  const auto& sources = compilation.module().sources();
-  for (const std::string& macro : pass.needed_macros()) {
-    const auto uses = [&](const internal::SourceText& source) {
-      return source.text().find(macro) != std::string::npos;
-    };
-    if (!compilation.has_module() || std::ranges::any_of(sources, uses)) continue;
-    return fmt::format("{} is swept, but neither the source nor the command uses it", macro);
-  }
-  return "";
 }
 
 }  // namespace gpujob::node

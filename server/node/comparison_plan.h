@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "absl/status/statusor.h"
 #include "server/bind/bind.h"
 #include "server/node/bound_pass.h"
@@ -19,8 +17,5 @@ absl::StatusOr<bool> PlanReference(const internal::Pass& pass, const Compiled& r
 
 // For a benchmark's pass: says how to sample, and counts the memory that this takes.
 void PlanSampling(const internal::Pass& pass, const v1::Device& device, bind::Binding& binding);
-
-// Why a sweep's macros would change nothing in this compilation; empty if they would.
-std::string ObjectionToMacros(const internal::Pass& pass, const internal::Compilation& compilation);
 
 }  // namespace gpujob::node

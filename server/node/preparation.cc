@@ -16,6 +16,8 @@
 #include "server/findings/report.h"
 #include "server/findings/stops.h"
 #include "server/node/comparison_plan.h"
+#include "server/node/swept_macros.h"
+#include "server/node/unused_axes.h"
 #include "server/node/vulkan_role.h"
 
 namespace gpujob::node {
@@ -157,6 +159,8 @@ absl::StatusOr<std::shared_ptr<const BoundPass>> BindPass(
   result.set_rejection(bind::LocateRejection(compilation, pass.spec().kernels()));
   if (result.rejection().empty()) result.set_rejection(ObjectionToMacros(pass, compilation));
   *result.mutable_notes() = compilation.notes();
+  ReportUnusedAxes(pass, compilation, reference != nullptr ? &reference->compilation : nullptr,
+                   result);
   if (!pass.compiled_before() || !compilation.has_module())
     *result.mutable_findings() = compilation.findings();
   for (v1::Finding& finding : *result.mutable_findings()) findings::AddHint(finding);

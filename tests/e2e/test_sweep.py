@@ -98,6 +98,44 @@ def test_a_macro_that_would_change_nothing_is_refused(sweep, gpujob):
     assert "fixed.cu:1 defines TILE itself" in error
 
 
+@pytest.mark.parametrize(
+    ("axis", "advice"),
+    [
+        ("block", "to sweep --block, write --block BLOCK --sweep BLOCK="),
+        ("UNROL", "did you mean `UNROLL`?"),
+    ],
+)
+def test_part_of_a_word_is_no_use_of_an_axis(on_cpu, axis, advice):
+    source = "enum { UNROLL };\n__global__ void k(int* x) { *x = blockDim.x + UNROLL; }"
+    line = f"k.cu --block 1 x=out:1 --sweep {axis}=32,64"
+    on_cpu.write("k.cu", source)
+    assert advice in on_cpu.run(line, "REJECTED")["error"]
+    on_cpu.write("k.cu", f"#include <cstdint>\n{source}")
+    (note,) = [note for note in on_cpu.run(line)["notes"] if "is swept" in note]
+    assert advice in note
+
+
+@pytest.mark.parametrize(
+    ("value", "options", "noted"),
+    [
+        ("1", "--sweep NDEBUG=0,1", True),
+        ("GLUE(SI, ZE)", "--sweep SIZE=1,2", True),
+        ("WIDTH", "-DWIDTH=2*SIZE --sweep SIZE=1,2", False),
+        ("WIDTH", "--sweep WIDTH=3,SIZE --sweep SIZE=1", False),
+        ("1", "--against macro.cu --sweep SIZE=1,2", False),
+        ("1", "--against template.cu --against-kernel 'r<SIZE>' --sweep SIZE=1,2", False),
+    ],
+)
+def test_an_axis_that_is_used_out_of_sight_is_not_refused(on_cpu, value, options, noted):
+    glue = "#define GLUE(a, b) a##b\n" if "GLUE" in value else ""
+    on_cpu.write("k.cu", f"{glue}__global__ void k(int* x) {{ *x = {value} > 0; }}")
+    on_cpu.write("macro.cu", "__global__ void r(int* x) { *x = SIZE > 0; }")
+    on_cpu.write("template.cu", "template <int N> __global__ void r(int* x) { *x = N > 0; }")
+    job = on_cpu.run(f"k.cu --block 1 x=out:1 {options}")
+    assert column(job, "status") == ["GOOD", "GOOD"]
+    assert any("is swept" in note for note in job["notes"]) == noted
+
+
 def test_a_parameter_is_not_swept_as_a_macro(gpujob):
     gpujob.write("k.cu", "__global__ void k(int* y, size_t n) { y[n - 1] = 1; }")
     line = "k.cu --block 1 y=zeros:n --sweep n=10,100"
