@@ -9,6 +9,7 @@
 #include "server/contents/access.h"
 #include "server/findings/hints.h"
 #include "server/limits/memory.h"
+#include "server/node/swept_macros.h"
 #include "server/statistics/summary.h"
 
 namespace gpujob::node {
@@ -43,8 +44,10 @@ absl::StatusOr<bool> PlanReference(const internal::Pass& pass, const Compiled& r
       result.set_rejection(bind::AsReferencesRejection(compilation.rejection()));
     }
     for (const v1::Finding& finding : compilation.findings()) {
-      if (finding.severity() == v1::Finding::ERROR)
-        findings::AddHint(*result.add_findings() = finding);
+      if (finding.severity() != v1::Finding::ERROR) continue;
+      v1::Finding& error = *result.add_findings() = finding;
+      findings::AddHint(error);
+      AddSweepHint(pass, error);
     }
     return false;
   }

@@ -163,7 +163,10 @@ absl::StatusOr<std::shared_ptr<const BoundPass>> BindPass(
                    result);
   if (!pass.compiled_before() || !compilation.has_module())
     *result.mutable_findings() = compilation.findings();
-  for (v1::Finding& finding : *result.mutable_findings()) findings::AddHint(finding);
+  for (v1::Finding& finding : *result.mutable_findings()) {
+    findings::AddHint(finding);
+    AddSweepHint(pass, finding);
+  }
   if (!result.rejection().empty() || findings::HasError(result.findings())) return nullptr;
 
   auto bound = std::make_shared<BoundPass>();

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "server/node/source_words.h"
 
 namespace gpujob::node {
 namespace {
@@ -41,8 +44,11 @@ bool IsParameter(const std::string& name, const internal::Compilation& compilati
            (word.starts_with(name + ',') || word.starts_with(name + ')'));
   };
   return std::ranges::any_of(compilation.findings(), [&](const v1::Finding& finding) {
+    std::string line(absl::StripLeadingAsciiWhitespace(finding.location().text()));
+    // A template's parameters take no arguments of the job's.
+    if (line.starts_with("template")) line.erase(0, line.find('>'));
     const std::vector<std::string> words =
-        absl::StrSplit(finding.location().text(), absl::ByAnyChar(" \t"), absl::SkipEmpty());
+        absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
     return finding.message().starts_with("expected a") &&
            std::ranges::adjacent_find(words, declares) != words.end();
   });
@@ -68,6 +74,26 @@ std::string ObjectionToMacros(const internal::Pass& pass,
         macro, finding->location().file(), finding->location().line());
   }
   return "";
+}
+
+void AddSweepHint(const internal::Pass& pass, v1::Finding& finding) {
+  if (pass.swept_macros().empty() || finding.severity() != v1::Finding::ERROR) return;
+  // For a number in place of a name, glslang expects a semicolon, and has the hint for a lost one.
+  if (!finding.hint().empty() && !absl::StrContains(finding.message(), "CONSTANT, expecting"))
+    return;
+  const std::set<std::string_view> words = SourceWords(finding.location().text());
+  // Those are about the macro's value.
+  if (words.contains("static_assert") || absl::StrContains(finding.message(), "#error")) return;
+  const auto macro = std::ranges::find_if(
+      pass.swept_macros(), [&](const std::string& one) { return words.contains(one); });
+  if (macro == pass.swept_macros().end()) return;
+  finding.set_hint(fmt::format(
+      "the sweep makes {0} a macro, so the code cannot declare it; {1}, or give the axis another "
+      "name if it means something else",
+      *macro,
+      words.contains("template")
+          ? fmt::format("for a template's parameter, write --kernel 'NAME<{}>'", *macro)
+          : fmt::format("put a constant's declaration between #ifndef {} and #endif", *macro)));
 }
 
 }  // namespace gpujob::node

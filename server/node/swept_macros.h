@@ -11,4 +11,7 @@ namespace gpujob::node {
 // Why a sweep's macros cannot have their effect in this compilation; empty if they can.
 std::string ObjectionToMacros(const internal::Pass& pass, const internal::Compilation& compilation);
 
+// For a compile error that has no better hint, if its line has one of the sweep's macros.
+void AddSweepHint(const internal::Pass& pass, v1::Finding& finding);
+
 }  // namespace gpujob::node

@@ -136,6 +136,35 @@ def test_an_axis_that_is_used_out_of_sight_is_not_refused(on_cpu, value, options
     assert any("is swept" in note for note in job["notes"]) == noted
 
 
+def test_an_error_at_a_constant_of_a_swept_name_says_what_to_write(on_cpu):
+    constant, kernel = "constexpr int N = 4;\n", "__global__ void k(int* x) { *x = N / N; }"
+    on_cpu.write("fixed.cu", constant + kernel)
+    on_cpu.write("open.cu", f"#ifndef N\n{constant}#endif\n{kernel}")
+    line = "--block 1 x=out:1 --sweep N=2,4"
+    for files in ("fixed.cu", "open.cu --against fixed.cu"):
+        hint = errors(on_cpu.run(f"{files} {line}", "FAILED"))[0]["hint"]
+        assert "the sweep makes N a macro" in hint
+        assert "between #ifndef N and #endif" in hint
+    assert column(on_cpu.run(f"open.cu {line}"), "status") == ["GOOD", "GOOD"]
+
+
+def test_an_error_at_a_templates_parameter_of_a_swept_name_says_what_to_write(on_cpu):
+    on_cpu.write("k.cu", "template <int N, int M = 1>\n__global__ void k(int* x) { *x = N / N; }")
+    line = "k.cu --block 1 x=out:1 --sweep N=2,4"
+    assert "--kernel 'NAME<N>'" in errors(on_cpu.run(line, "FAILED"))[0]["hint"]
+    assert column(on_cpu.run(f"{line} --kernel 'k<N>'"), "status") == ["GOOD", "GOOD"]
+
+
+def test_an_error_at_a_shaders_constant_of_a_swept_name_says_what_to_write(on_lavapipe):
+    on_lavapipe.write("k.comp", "#version 450\nconst int N = 4;\nvoid main() {}\n")
+    job = on_lavapipe.run("k.comp --grid 1 --sweep N=2,4", "FAILED")
+    assert "between #ifndef N and #endif" in errors(job)[0]["hint"]
+
+
+def test_a_failed_assertion_about_a_swept_value_is_not_blamed_on_the_macro(sweep):
+    assert "macro" not in errors(sweep("FAILED", EACH="64"))[0]["hint"]
+
+
 def test_a_parameter_is_not_swept_as_a_macro(gpujob):
     gpujob.write("k.cu", "__global__ void k(int* y, size_t n) { y[n - 1] = 1; }")
     line = "k.cu --block 1 y=zeros:n --sweep n=10,100"
