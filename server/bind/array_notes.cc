@@ -28,6 +28,13 @@ bool HasOtherRows(const v1::Array& array, uint64_t numbers) {
   return true;
 }
 
+// Whether it was saved as records of another size than the kernel's structs or vectors.
+bool HasOtherRecords(const PlannedBuffer& buffer) {
+  const uint64_t record = buffer.array().record_size();
+  const bool compound = buffer.of_structs() || buffer.stride() > TraitsOf(buffer.type()).size;
+  return compound && record != 0 && record != buffer.stride();
+}
+
 // Whether the numbers for a buffer of structs may well be of another type than the fields. Only a
 // shader tells those; otherwise floats are taken on trust, as are bytes and flat arrays.
 bool MayMissFields(const PlannedBuffer& buffer) {
@@ -61,6 +68,11 @@ std::vector<std::string> NotesOnArray(const PlannedBuffer& buffer) {
         "`{}` has rows of {} numbers, and a {} has {}, so it is taken as {}, across the "
         "rows; for one in each row, give it rows of {}",
         buffer.name(), *array.shape().rbegin(), buffer.unit(), numbers, taken(), numbers));
+  }
+  if (HasOtherRecords(buffer)) {
+    notes.push_back(fmt::format(
+        "`{}` has records of {} bytes, and a {} has {}, so it is taken byte for byte as {}",
+        buffer.name(), array.record_size(), buffer.unit(), buffer.stride(), taken()));
   }
   if (array.type() != buffer.type()) {
     notes.push_back(fmt::format("`{}` is converted from {} to {}", buffer.name(),

@@ -63,6 +63,16 @@ absl::Status NeedsSuffix(const Pointee& pointee) {
   return Reject("the kernel does not say what type this points to; add a suffix such as :f32");
 }
 
+// For a buffer of structs or vectors. Several records may make up one, or one record hold several.
+absl::Status CheckRecords(const PlannedBuffer& buffer) {
+  const uint64_t record = buffer.array().record_size();
+  if (record % buffer.stride() == 0 || buffer.stride() % record == 0) return absl::OkStatus();
+  return Reject(
+      "a record of this array has {} bytes, and a {} has {}; give it the same fields and padding, "
+      "as NumPy does with align=True",
+      record, buffer.unit(), buffer.stride());
+}
+
 // Sets the size, and the unit in which findings count, from the type and the shape.
 absl::StatusOr<PlannedBuffer> Measure(PlannedBuffer buffer, const Pointee& pointee) {
   const std::optional<uint64_t> size = ArrayBytes(buffer.type(), buffer.shape());
@@ -75,6 +85,7 @@ absl::StatusOr<PlannedBuffer> Measure(PlannedBuffer buffer, const Pointee& point
   buffer.set_of_structs(pointee.struct_size > 0);
   buffer.set_unit(compound ? pointee.name : std::string(traits.c_name));
   *buffer.mutable_fields() = pointee.fields;
+  if (compound) GPUJOB_RETURN_IF_ERROR(CheckRecords(buffer));
   if (pointee.padded) GPUJOB_RETURN_IF_ERROR(CheckPaddedRows(buffer));
   if (*size % buffer.stride() != 0) {
     return Reject("{} are not a whole number of {}, which has {} bytes",

@@ -67,6 +67,21 @@ def test_structs_come_back_as_they_were_given(client):
     assert client.run(source, block=1, args=[given])[0].tolist() == [(1, 2.5), (3, 5.5)]
 
 
+@pytest.mark.parametrize("uploaded", [False, True])
+def test_records_without_the_structs_padding_are_refused(client, uploaded):
+    packed = np.zeros(8, [("tag", "i2"), ("mass", "f8")])  # As long as five of the structs.
+    source = "struct P { short tag; double mass; }; __global__ void k(P* p) { p->tag = 1; }"
+    result = client.run(source, block=1, args=[client.upload(packed) if uploaded else packed])
+    assert result.outcome is gpujob.Outcome.REJECTED
+    assert re.search(r"has 10 bytes, and a P has 16.*align=True", result.error)
+
+
+def test_records_of_doubles_for_a_struct_of_floats_are_noted(client):
+    source = "struct P { float x, y; }; __global__ void k(P* p) { p->x = 1; }"
+    (note,) = client.run(source, block=1, args=[np.zeros(3, "f8,f8")]).notes
+    assert "records of 16 bytes, and a P has 8, so it is taken byte for byte as 6 Ps" in note
+
+
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
 def test_complex_numbers_are_pairs(client, dtype):
     source = "__global__ void k(float2* z) { z[1].y = z[0].x; }"

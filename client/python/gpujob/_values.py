@@ -85,3 +85,5 @@ class Values:
             value.text = "null" if given is None else as_text(given)
         if form:
             self.forms.setdefault(name, form)
+            if form.dtype.names:
+                value.array.record_size = form.dtype.itemsize

@@ -57,6 +57,15 @@ std::vector<std::string> NotesFor(const std::string& pointer, v1::ElementType ty
   return Must(Bind(spec, Taking(pointer))).notes;
 }
 
+absl::StatusOr<Binding> BindRecords(const std::string& pointer, uint64_t count, uint64_t size) {
+  v1::JobSpec spec = SpecOf({""});
+  v1::Argument& argument = *spec.mutable_kernels()->mutable_launches(0)->mutable_arguments(0);
+  v1::Array& array = *argument.mutable_value()->mutable_array();
+  array.set_record_size(size);
+  array.mutable_content()->mutable_data()->resize(count * size);
+  return Bind(spec, Taking(pointer));
+}
+
 TEST(Bind, LaysOutParametersByTheSignature) {
   const Binding binding = Must(Bind(SpecOf({"n=7", "2", "x=iota:2x5"}), Scale()));
   const internal::PlannedLaunch& launch = binding.plan.launches(0);
@@ -160,6 +169,23 @@ TEST(Bind, ATableThatMayNotHaveTheTypeOfAStructsFieldsGetsANote) {
   const std::string of_unsigned = StructOf(16) + " padded: true fields { type: U32 }";
   EXPECT_THAT(NotesFor(of_unsigned, v1::I32, {4, 4}), IsEmpty());
   EXPECT_THAT(NotesFor(of_unsigned, v1::F32, {4, 4}), ElementsAre(HasSubstr("holds floats")));
+}
+
+TEST(Bind, RecordsAreHeldAgainstStructsAndVectorsButNotAgainstNumbers) {
+  const std::string float4 = R"(type: "float4*" element: F32 lanes: 4)";
+  EXPECT_THAT(BindRecords(StructOf(16), 8, 10), FailsWith("has 10 bytes, and a S has 16"));
+  EXPECT_THAT(BindRecords(float4, 4, 12), FailsWith("has 12 bytes, and a float4 has 16"));
+  EXPECT_THAT(Must(BindRecords(float4, 3, 32)).notes,
+              ElementsAre(HasSubstr("records of 32 bytes, and a float4 has 16")));
+  for (const char* plain : {R"(type: "float*" element: F32 lanes: 1)", R"(type: "void*")"})
+    EXPECT_THAT(Must(BindRecords(plain, 2, 10)).notes, IsEmpty());
+}
+
+RC_GTEST_PROP(Bind, OnlyRecordsOfTheStructsSizePassWithoutAWord, ()) {
+  const int own = *rc::gen::inRange(1, 17);
+  const int given = *rc::gen::inRange(1, 17);
+  const absl::StatusOr<Binding> binding = BindRecords(StructOf(own), own, given);
+  RC_ASSERT((binding.ok() && binding->notes.empty()) == (given == own));
 }
 
 TEST(Bind, LaunchesShareANamedBuffer) {
