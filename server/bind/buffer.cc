@@ -34,19 +34,31 @@ struct Pointee {
   bool padded = false;
 };
 
-Pointee PointeeOf(const Parameter& parameter) {
-  if (parameter.kind() != Parameter::POINTER) return {};
-  std::string_view name = parameter.type();
-  name = name.substr(0, name.find('*'));
+// "Pair<int*>" for "const Pair<int*>* __restrict__", and "P" for "P (*)[2]".
+std::string ElementName(std::string_view pointer) {
+  std::string_view name = pointer.substr(0, pointer.rfind('*'));
+  if (name.ends_with(" (")) name.remove_suffix(2);
   for (const std::string_view qualifier : {"const ", "volatile "}) {
     if (name.starts_with(qualifier)) name.remove_prefix(qualifier.size());
   }
+  return std::string(name);
+}
+
+// "[2]" for "P (*)[2]", and nothing for "P*".
+std::string_view Extents(std::string_view pointer) {
+  const size_t first = pointer.find('[', pointer.rfind('*'));
+  return first == std::string_view::npos ? "" : pointer.substr(first);
+}
+
+Pointee PointeeOf(const Parameter& parameter) {
+  if (parameter.kind() != Parameter::POINTER) return {};
+  const std::string name = ElementName(parameter.type());
   if (IsKnown(parameter.element())) {
-    return {.element = parameter.element(), .lanes = parameter.lanes(), .name = std::string(name)};
+    return {.element = parameter.element(), .lanes = parameter.lanes(), .name = name};
   }
   const uint32_t size = parameter.pointee_size();
   return {.struct_size = size <= kLargestStruct ? size : 0,
-          .name = std::string(name),
+          .name = fmt::format("{}{}", name, Extents(parameter.type())),
           .fields = parameter.fields(),
           .padded = parameter.padded() && size <= kLargestStruct};
 }

@@ -188,6 +188,16 @@ RC_GTEST_PROP(Bind, OnlyRecordsOfTheStructsSizePassWithoutAWord, ()) {
   RC_ASSERT((binding.ok() && binding->notes.empty()) == (given == own));
 }
 
+TEST(Bind, ABufferCountsInWhatItsPointerPointsTo) {
+  const auto unit = [](const std::string& pointer) {
+    return Must(Bind(SpecOf({"zeros:4"}), Taking(pointer))).plan.buffers(0).unit();
+  };
+  EXPECT_EQ(unit(R"(type: "const Pair<int*>* __restrict__" pointee_size: 16)"), "Pair<int*>");
+  EXPECT_EQ(unit(R"(type: "Row<int[3]>*" pointee_size: 12)"), "Row<int[3]>");
+  EXPECT_EQ(unit(R"(type: "const P (* __restrict__)[2][3]" pointee_size: 72)"), "P[2][3]");
+  EXPECT_EQ(unit(R"(type: "float4 (*)[2]" element: F32 lanes: 4)"), "float4");
+}
+
 TEST(Bind, LaunchesShareANamedBuffer) {
   const auto spec = FromText<v1::JobSpec>(R"(
       kernels {
