@@ -76,6 +76,7 @@ class Execution : public std::enable_shared_from_this<Execution> {
         .limit_bytes = pass_->memory_limit,
         .time_limit = std::chrono::duration_cast<os::Clock::duration>(std::chrono::duration<double>(
             pass_->request.timeout_seconds() + (pass_->terms.process ? kFolderSeconds : 0))),
+        .taken = [this](WorkerProcess& worker) { OnTaken(worker); },
         .started = [this](WorkerProcess& worker) { OnStarted(worker); },
         .progress = [this](const auto& message) { OnProgress(message); },
         .done = std::bind_front(&Execution::OnReply, shared_from_this())};
@@ -84,9 +85,13 @@ class Execution : public std::enable_shared_from_this<Execution> {
     workers_.Ask(std::move(request), stop_);
   }
 
-  void OnStarted(WorkerProcess& worker) {
+  // Once it has the request, the worker may be done with it before this thread runs again.
+  void OnTaken(WorkerProcess& worker) {
     worker.LimitMemory(pass_->host_memory_bytes);
     queue_ms_ = os::MillisecondsSince(begun_);
+  }
+
+  void OnStarted(WorkerProcess& worker) {
     Enter(pass_->request.report_phases() ? v1::UPLOADING : v1::RUNNING);
     if (!pass_->request.debug().interactive()) return;
     io_.ListenForInput([&worker](const v1::DebuggerInput& input) {

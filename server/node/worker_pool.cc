@@ -207,6 +207,7 @@ void WorkerPool::Begin(Worker& worker, std::unique_ptr<Errand> errand) {
       execute.set_module(std::string(worker.errand->module));
     }
   }
+  if (worker.errand->taken) worker.errand->taken(*worker.process);
   worker.process->Send(worker.errand->message, worker.errand->fds);
   worker.deadline = loop_.After(worker.errand->time_limit, [this, &worker] {
     Abandon(worker, WorkerExit::kTimeout, absl::DeadlineExceededError("the time limit passed"));

@@ -39,7 +39,9 @@ class WorkerPool {
     uint64_t limit_bytes = 0;
     // From when a worker takes it.
     os::Clock::duration time_limit;
-    // These two are optional, and must not call the pool. The process is valid until `done`.
+    // These three are optional, and must not call the pool. The process is valid until `done`.
+    // `taken` runs before the worker is sent the message, and `started` after.
+    std::function<void(WorkerProcess&)> taken;
     std::function<void(WorkerProcess&)> started;
     std::function<void(const internal::FromWorker&)> progress;
     // Runs once, with the reply. DEADLINE_EXCEEDED and CANCELLED do not wait for the worker to end.

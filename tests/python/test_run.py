@@ -148,3 +148,11 @@ def test_a_misspelt_option_is_named(client):
 def test_a_wrong_option_is_refused_by_name(client, options, words):
     with pytest.raises(gpujob.RequestError, match=words):
         client.run(STORE, block=1, **options)
+
+
+def test_no_time_is_counted_in_two_phases(client):
+    source = "__global__ void k(int* out) { out[threadIdx.x] = 1; }"
+    for _ in range(200):
+        spent = client.run(source, block=1024, args=["out:1024"]).timings
+        on_worker = spent.upload_ms + spent.kernel_ms + spent.download_ms
+        assert spent.queue_ms + spent.compile_ms + on_worker <= spent.total_ms
