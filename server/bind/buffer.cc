@@ -80,8 +80,8 @@ absl::Status CheckRecords(const PlannedBuffer& buffer) {
   const uint64_t record = buffer.array().record_size();
   if (record % buffer.stride() == 0 || buffer.stride() % record == 0) return absl::OkStatus();
   return Reject(
-      "a record of this array has {} bytes, and a {} has {}; give it the same fields and padding, "
-      "as NumPy does with align=True",
+      "a record of this array has {} bytes, and a {} has {}; give it the same fields and padding "
+      "(in NumPy, align=True or itemsize), or give plain bytes if the sizes are meant to differ",
       record, buffer.unit(), buffer.stride());
 }
 
@@ -145,6 +145,7 @@ absl::StatusOr<PlannedBuffer> FromArray(v1::Array array, const Pointee& pointee)
   PlannedBuffer buffer;
   buffer.set_fill(PlannedBuffer::ARRAY);
   buffer.set_type(IsKnown(pointee.element) ? pointee.element : array.type());
+  if (array.type() != buffer.type()) array.clear_record_size();  // Conversion changes their size.
   *buffer.mutable_shape() = array.shape();
   *buffer.mutable_array() = std::move(array);
   return Measure(std::move(buffer), pointee);

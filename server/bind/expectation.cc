@@ -20,7 +20,7 @@ absl::StatusOr<PlannedBuffer> PlanExpected(const v1::Value& value, const Planned
   const uint32_t size = TraitsOf(buffer.type()).size;
   Parameter pointer;
   pointer.set_kind(Parameter::POINTER);
-  pointer.set_type(buffer.unit());
+  pointer.set_type(buffer.unit() + "*");
   pointer.set_element(buffer.type());
   pointer.set_lanes(1);
   if (value.has_text()) {

@@ -28,7 +28,7 @@ Parameter PointerInto(const Parameter& type) {
   const Parameter& element = Innermost(type);
   Parameter pointer;
   pointer.set_kind(Parameter::POINTER);
-  pointer.set_type(element.type());
+  pointer.set_type(element.type() + "*");
   if (const std::optional<v1::ElementType> uniform = UniformType(type)) {
     pointer.set_element(*uniform);
     pointer.set_lanes(element.size() == type.size() ? 1 : element.size() / TraitsOf(*uniform).size);

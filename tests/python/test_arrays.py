@@ -82,6 +82,21 @@ def test_records_of_doubles_for_a_struct_of_floats_are_noted(client):
     assert "records of 16 bytes, and a P has 8, so it is taken byte for byte as 6 Ps" in note
 
 
+def test_records_that_came_back_as_numbers_are_converted_like_any(client):
+    source = "__global__ void k(%s* p) { p->x += 1; }"
+    first = client.run(source % "double3", block=1, args=[np.zeros(2, "f8,f8,f8")])
+    (note,) = client.run(source % "float3", block=1, args=[first.remote(0)]).notes
+    assert "converted from double to float" in note
+
+
+def test_records_for_a_variable_are_held_against_its_structs(client):
+    source = """template <class> struct Tagged { int a; float b; };
+        __constant__ Tagged<int*> t[3];
+        __global__ void k(float* out) { *out = t[1].b; }"""
+    result = client.run(source, block=1, args=["out:1"], symbols={"t": np.zeros(2, "i4,f8")})
+    assert re.search(r"has 12 bytes, and a Tagged<int ?\*> has 8", result.error)
+
+
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
 def test_complex_numbers_are_pairs(client, dtype):
     source = "__global__ void k(float2* z) { z[1].y = z[0].x; }"
