@@ -34,8 +34,6 @@ Row JobRow(const v1::Job& job) {
 }
 
 std::string RenderJobs(const v1::ListResponse& listed, bool with_users, const Palette& palette) {
-  with_users |= std::ranges::adjacent_find(listed.jobs(), std::not_equal_to(), &v1::Job::user) !=
-                listed.jobs().end();
   std::vector<Column> columns = {{"ID"},   {"MODE"},   {"STATE"}, {"CREATED"},
                                  {"TIME"}, {"DEVICE"}, {"TITLE"}};
   if (with_users) columns.insert(columns.begin() + 1, {"USER"});
@@ -98,16 +96,10 @@ std::string RenderNodes(const v1::DescribeResponse& server, const Palette& palet
 }
 
 // The token of the next page is left in place when there are more.
-absl::StatusOr<v1::ListResponse> ListJobs(Session& session) {
+absl::StatusOr<v1::ListResponse> ListJobs(Session& session, bool everyone) {
   constexpr int kNewest = 20;
   constexpr int kLargePage = 500;
   const bool all = session.options().all;
-  bool everyone = session.options().everyone;
-  if (all && !everyone) {
-    GPUJOB_ASSIGN_OR_RETURN(const v1::DescribeResponse server,
-                            session.client().Describe(session.stop()));
-    everyone = server.admin();
-  }
   v1::ListResponse listed;
   do {
     v1::ListRequest request;
@@ -126,14 +118,23 @@ absl::StatusOr<v1::ListResponse> ListJobs(Session& session) {
 
 absl::StatusOr<int> LsCommand(Session& session) {
   GPUJOB_RETURN_IF_ERROR(session.Connect());
-  GPUJOB_ASSIGN_OR_RETURN(const v1::ListResponse listed, ListJobs(session));
+  const bool everyone = session.options().everyone;
+  v1::DescribeResponse server;
+  if (session.options().all && !everyone) {
+    GPUJOB_ASSIGN_OR_RETURN(server, session.client().Describe(session.stop()));
+  }
+  GPUJOB_ASSIGN_OR_RETURN(const v1::ListResponse listed,
+                          ListJobs(session, everyone || server.admin()));
   Console& console = session.console();
   if (session.options().json) {
     console.Out(ToJson(listed));
   } else if (listed.jobs().empty()) {
     console.Note("you have no jobs yet; `gpujob run --help` shows how to start one");
   } else {
-    console.Out(RenderJobs(listed, session.options().everyone, console.out_palette()));
+    const auto is_anothers = [&](const v1::Job& job) { return job.user() != server.user(); };
+    const bool with_users =
+        everyone || (server.admin() && std::ranges::any_of(listed.jobs(), is_anothers));
+    console.Out(RenderJobs(listed, with_users, console.out_palette()));
     if (!listed.next_page_token().empty()) console.Note("`gpujob ls --all` lists older jobs too");
   }
   return kExitOk;

@@ -366,3 +366,12 @@ def test_root_leaves_another_accounts_state_to_that_account():
     assert {path.stat().st_uid for path in (lab.folder / "state").iterdir()} == {54321}
     assert audit(lab)[0]["action"] == "user add"
     shutil.rmtree(lab.folder)
+
+
+def test_a_list_names_the_users_once_it_has_a_job_of_anothers(namespaces, laptop):
+    with Lab() as lab:
+        user = laptop.with_variables(GPUJOB_TOKEN=lab.token("ada"))
+        admin = laptop.with_variables(GPUJOB_TOKEN=lab.token("boss", "--admin"))
+        job = user.run(ADD100)["id"]
+        assert re.search(f"{job} +ada", admin("ls --all").stdout)
+        assert "USER" not in user("ls --all").stdout
