@@ -38,7 +38,7 @@ class Story:
 def story(tmp_path_factory):
     folder = tmp_path_factory.mktemp("client")
     (folder / "kernels").symlink_to(KERNELS)
-    worker = bad_day.Worker(tmp_path_factory.mktemp("bin"))
+    worker = bad_day.Worker(tmp_path_factory.mktemp("worker"))
     address = f"127.0.0.1:{free_port()}"
     config = f"""
         metrics = "{address}"

@@ -2,14 +2,13 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 import time
 
 import pytest
 from cli import ADD100, ENDLESS, errors, finish
-from gpujobd import BIN, PATIENCE, Daemon, wait_for
+from gpujobd import BIN, PATIENCE, Daemon, copy_worker, wait_for
 
 GIB = 1 << 30
 # Takes GPU memory by the driver alone, and holds so many bytes for so many seconds.
@@ -113,11 +112,8 @@ def test_a_drain_waits_for_running_jobs_and_keeps_new_ones_for_later(unconnected
 
 
 def test_a_device_that_fails_its_self_test_is_out_of_service_until_it_passes(unconnected, tmp_path):
-    worker, broken = tmp_path / "bin/gpujob-worker", tmp_path / "bin/broken"
-    worker.parent.mkdir()
-    if (BIN.parent / "licenses").exists():  # A bundle's programs find their libraries beside them.
-        shutil.copytree(BIN.parent / "lib", tmp_path / "lib")
-    shutil.copy(BIN / "gpujob-worker", worker)
+    worker = copy_worker(tmp_path)
+    broken = worker.with_name("broken")
     broken.write_text("#!/bin/sh\necho it fell off the bus >&2; exit 1\n")
     broken.chmod(0o700)
 

@@ -107,6 +107,14 @@ class Daemon:
         return ran
 
 
+def copy_worker(folder: Path) -> Path:
+    """A gpujob-worker under `folder`, for a test to tamper with."""
+    if (BIN.parent / "licenses").exists():  # A bundle's programs find their libraries beside them.
+        shutil.copytree(BIN.parent / "lib", folder / "lib")
+    (folder / "bin").mkdir()
+    return Path(shutil.copy(BIN / "gpujob-worker", folder / "bin"))
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as trial:
         return int(trial.getsockname()[1])

@@ -1,19 +1,17 @@
 """Real faults, one after another, each of which must make an alert's condition hold."""
 
 import re
-import shutil
 from dataclasses import dataclass
 
 from cli import ADD100
-from gpujobd import BIN
+from gpujobd import copy_worker
 
 
 class Worker:
     """A copy of gpujob-worker that can be made to fail as it starts."""
 
     def __init__(self, folder):
-        self.path = folder / "gpujob-worker"
-        shutil.copy(BIN / "gpujob-worker", self.path)
+        self.path = copy_worker(folder)
 
     def spoil(self):
         self.path.rename(self.path.with_name("sound"))
