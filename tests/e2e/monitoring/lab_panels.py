@@ -50,6 +50,7 @@ class Expected:
         (self.node,) = hour.description["nodes"]
         self.name = self.node["name"]
         (self.slots,) = (one["slots"] for one in self.node["devices"] if one["id"] == "cpu")
+        self.gpus = sum(one["kind"] == "CUDA" for one in self.node["devices"])
 
     def panels(self):
         rows = (
@@ -110,7 +111,9 @@ class Expected:
         return shared + self.hour.alone if user == ADA else shared
 
     def recent_time(self, user):
-        """It has faded a little since."""
+        """It has faded a little since. Where there are GPUs, it is the time on those."""
+        if self.gpus:
+            return 0
         held = self.device_time(user, self.hour.earlier_jobs)
         return Between(0.8 * held.low, held.high)
 
@@ -215,7 +218,8 @@ class Expected:
             "Workers": {
                 "busy": 1,
                 "idle": Between(2, 2 * len(USERS) + 2),
-                "spare": Between(0, 6),
+                # A GPU has two for runs, five for sanitizers, the debugger's and one for programs.
+                "spare": Between(0, 6 + 9 * self.gpus),
                 "starting": Between(0, 4),
             },
             "Worker starts": Allowing(starts, f"{self.name} compilers"),
