@@ -218,7 +218,7 @@ class Expected:
             "Workers": {
                 "busy": 1,
                 "idle": Between(2, 2 * len(USERS) + 2),
-                # A GPU has two for runs, five for sanitizers, the debugger's and one for programs.
+                # A GPU has two for runs, five for sanitizers, the debugger's and ncu's on trial.
                 "spare": Between(0, 6 + 9 * self.gpus),
                 "starting": Between(0, 4),
             },
